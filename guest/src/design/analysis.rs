@@ -1,0 +1,180 @@
+//! `analysis-report.md`. Purrser does no analysis: it stores a verdict, and knows when that is stale.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+pub use super::findings::Verdict;
+use super::findings::{self, Finding};
+use crate::{
+    formats::{
+        frontmatter::{self, Document},
+        json::Object,
+        sha256,
+    },
+    host::types,
+    mission::{Committed, Identity, Mission, Pending, file},
+    platform::{Doubt, Project, clock::Time, files},
+    policy::Policy,
+    refusal::{Code, Result, filled},
+    requests::design::RecordAnalysisRequest,
+};
+
+const INPUTS: [&str; 3] = [file::SPEC, file::PLAN, file::TASKS];
+const CHARTERS: [&str; 2] = [".kittify/charter/charter.yaml", ".kittify/charter/charter.md"];
+
+#[derive(Serialize, JsonSchema)]
+pub struct Recorded {
+    #[serde(flatten)]
+    identity: Identity,
+    path: String,
+    verdict: Verdict,
+    generated_at: String,
+    /// This very report was there already, and was not written again.
+    idempotent: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Analysis {
+    pub verdict: Verdict,
+    /// The spec, the plan, the tasks or the charter changed after it was recorded.
+    pub stale: bool,
+    generated_at: Option<String>,
+    findings: Vec<Finding>,
+}
+
+pub fn record_analysis(project: &Project, request: RecordAnalysisRequest) -> Result<Committed<Recorded>> {
+    let policy = Policy::required(request.policy.as_deref())?;
+    let mission = Mission::lock(project, &request.mission)?;
+    let agent = filled(request.agent.as_deref()).unwrap_or(&policy.agent_family);
+    record(&mission, &request.body, agent).map_err(|refusal| refusal.with("mission_slug", mission.slug()))
+}
+
+fn record(mission: &Mission, submitted: &types::Document, agent: &str) -> Result<Committed<Recorded>> {
+    let (findings, body) = validate(submitted)?;
+    let verdict = Verdict::of(&findings);
+    let inputs = input_artifacts(mission)?;
+    if let Some(name) = INPUTS.iter().find(|name| inputs[name]["sha256"].is_null()) {
+        let message = format!("{} is missing, so there is nothing to record an analysis of.", mission.path(name));
+        return Err(Code::RecordAnalysisWriteNotConfirmed.because(message).with("submitted_verdict", verdict));
+    }
+    let header = json!({
+        "schema_version": 1, "artifact_type": "spec-kitty.analysis-report", "command": "/spec-kitty.analyze",
+        "mission_slug": mission.name, "mission_id": mission.id(), "generated_at": Time::now().to_string(), "analyzer_agent": agent,
+        "input_artifacts": inputs, "verdict": verdict, "issue_counts": findings::counts(&findings), "findings": findings,
+    });
+    let report = frontmatter::render(header.as_object().expect("an object"), &body);
+    // What could not be read back must not replace what can.
+    files::within_limit("The report", report.len() as u64, files::DOCUMENT_LIMIT)?;
+    Document::parse(&report).map_err(|error| error.refusal(Code::RecordAnalysisMalformedCarrier, "The report"))?;
+
+    // A damaged report is simply replaced.
+    let stored = mission.text(file::ANALYSIS).unwrap_or_default().unwrap_or_default();
+    let same = Document::parse(&stored).ok().flatten().filter(|old| {
+        ["findings", "input_artifacts", "verdict"].iter().all(|key| old.fields.get(*key) == Some(&header[key]))
+            && old.body.trim().lines().eq(body.trim().lines())
+    });
+    let earlier = same.as_ref().and_then(|old| old.fields.get("generated_at")?.as_str());
+    let mut pending =
+        Pending::new(format!("docs(record-analysis): record analysis report for mission {}", mission.name));
+    if earlier.is_none() {
+        pending.files.write(mission.path(file::ANALYSIS), report);
+        pending.files.if_unconfirmed(Doubt::Analysis {
+            mission_slug: mission.slug().into(),
+            submitted_verdict: verdict.name().into(),
+        });
+    }
+    let generated_at = earlier.or(header["generated_at"].as_str()).unwrap_or_default().to_owned();
+    let path = mission.absolute(file::ANALYSIS);
+    mission.publish(
+        pending,
+        Recorded { identity: mission.identity(), path, verdict, generated_at, idempotent: earlier.is_some() },
+    )
+}
+
+/// The findings, and the text below them.
+fn validate(submitted: &types::Document) -> Result<(Vec<Finding>, String)> {
+    let text = match submitted {
+        types::Document::Text(text) => text,
+        types::Document::Unreadable(why) => {
+            return Err(Code::RecordAnalysisInputFileNotFound.because(format!("--input-file {why}.")));
+        }
+    };
+    files::within_limit("The report", text.len() as u64, files::DOCUMENT_LIMIT)?;
+    if text.trim_start_matches('\u{feff}').trim().is_empty() {
+        return Err(Code::RecordAnalysisEmptyBody
+            .because("The report is blank. Give it by --input-file, --body or standard input."));
+    }
+    let malformed = Code::RecordAnalysisMalformedCarrier;
+    let no_carrier = "The report has no frontmatter, and so no verdict. Begin it with `schema: analysis-findings/v1` and \
+                      `findings:` between two `---` lines.";
+    let document = Document::parse(text).map_err(|error| error.refusal(malformed, "The report"))?;
+    let document = document.ok_or_else(|| {
+        Code::RecordAnalysisVerdictUnreliable.because(no_carrier).with("submitted_verdict", Verdict::Unknown)
+    })?;
+    let findings = findings::parse(&document.fields)
+        .map_err(|why| malformed.because(format!("The report's frontmatter: {why}.")))?;
+    Ok((findings, document.body.trim_start_matches(['\r', '\n']).trim_end().replace("\r\n", "\n") + "\n"))
+}
+
+impl Analysis {
+    pub fn read(mission: &Mission) -> Result<Option<Self>> {
+        let path = mission.path(file::ANALYSIS);
+        let Some(text) = files::text(&path)? else { return Ok(None) };
+        let fields = Document::parse(&text).map_err(|error| error.in_file(&path))?.map(|document| document.fields);
+        let fields = Value::from(fields.unwrap_or_default());
+        let current = input_artifacts(mission)?;
+        Ok(Some(Self {
+            verdict: findings::word(&fields["verdict"]).unwrap_or(Verdict::Unknown),
+            stale: INPUTS
+                .iter()
+                .chain(&["charter"])
+                .any(|name| fields["input_artifacts"][name]["sha256"] != current[name]["sha256"]),
+            generated_at: fields["generated_at"].as_str().map(String::from),
+            findings: fields["findings"].as_array().into_iter().flatten().filter_map(Finding::parse).collect(),
+        }))
+    }
+}
+
+/// The project's charter: its path and its bytes.
+pub fn charter() -> Result<Option<(&'static str, Vec<u8>)>> {
+    let read = |path| files::bytes(path, files::DOCUMENT_LIMIT).map(|bytes| Some((path, bytes?))).transpose();
+    CHARTERS.into_iter().find_map(read).transpose()
+}
+
+fn input_artifacts(mission: &Mission) -> Result<Value> {
+    let mut inputs = Object::new();
+    for name in INPUTS {
+        let path = mission.path(name);
+        let hash = match name {
+            file::TASKS => files::text(&path)?.map(|text| sha256(without_progress(&text))),
+            _ => files::bytes(&path, files::DOCUMENT_LIMIT)?.map(sha256),
+        };
+        inputs.insert(name.into(), json!({"path": path, "sha256": hash}));
+    }
+    let (path, bytes) = charter()?.unzip();
+    inputs.insert("charter".into(), json!({"path": path, "sha256": bytes.map(sha256)}));
+    Ok(inputs.into())
+}
+
+/// Ticking a task off is not a change of design.
+fn without_progress(tasks: &str) -> String {
+    let untick = |line: &str| {
+        let item = line
+            .trim_start()
+            .strip_prefix(['-', '*'])
+            .map(str::trim_start)
+            .filter(|item| item.starts_with("[x]") || item.starts_with("[X]"));
+        let line =
+            item.map_or(line.to_owned(), |item| format!("{}[ ]{}", &line[..line.len() - item.len()], &item[3..]));
+        let cell = |cell: &str| {
+            if matches!(cell.trim(), "[x]" | "[X]" | "[D]" | "[P]") {
+                cell.replace(cell.trim(), "[ ]")
+            } else {
+                cell.to_owned()
+            }
+        };
+        if line.contains('|') { line.split('|').map(cell).collect::<Vec<_>>().join("|") } else { line }
+    };
+    tasks.replace("\r\n", "\n").replace('\r', "\n").split_inclusive('\n').map(untick).collect()
+}

@@ -1,0 +1,72 @@
+//! The commit that the target branch moves to.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Merger, preflight::Landing};
+use crate::{
+    formats::json,
+    host::git::{self, CommitMessage},
+    refusal::{Code, Result},
+};
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Strategy {
+    Merge,
+    Rebase,
+    Squash,
+}
+
+impl Strategy {
+    pub fn parse(typed: Option<&str>) -> Result<Self> {
+        let Some(typed) = typed else { return Ok(Self::Merge) };
+        json::typed(typed.trim().to_ascii_lowercase().into()).map_err(|_| {
+            Code::UnsupportedStrategy
+                .because(format!("--strategy {typed} is not merge, rebase or squash."))
+                .with("strategy", typed)
+                .with("supported", [Self::Merge, Self::Rebase, Self::Squash])
+        })
+    }
+
+    /// The target's own tip if it has all of the work already, as after an interrupted call.
+    pub fn result(self, merger: &Merger, landing: &Landing) -> Result<String> {
+        let Landing { target, target_tip, mission_branch, .. } = landing;
+        let mut unlanded = landing.lanes.iter().filter(|lane| lane.must_land).peekable();
+        if unlanded.peek().is_none() {
+            return Ok(target_tip.clone());
+        }
+        let mut work = landing.base.clone().unwrap_or(target_tip.clone());
+        for lane in unlanded {
+            work = merger.merge(&work, &lane.tip, &format!("Merge {} into {mission_branch}", lane.branch))?;
+        }
+        let doing = format!("Merge {mission_branch} into {target}");
+        if self == Self::Merge {
+            return merger.merge(target_tip, &work, &doing);
+        }
+        let (tree, old_tree) = (merger.tree(target_tip, &work, None, &doing)?, git::tree_of(target_tip)?);
+        if tree == old_tree {
+            return Ok(target_tip.clone());
+        }
+        if self == Self::Squash {
+            let message = CommitMessage::Text(format!("feat({mission_branch}): squash merge of mission"));
+            return Ok(git::make_commit(&tree, std::slice::from_ref(target_tip), &message)?);
+        }
+        let (tip, replayed_tree) = replay(merger, &work, (target_tip.clone(), old_tree))?;
+        let lossy = "A rebase would drop changes that were made in merge commits. Use --strategy merge or squash.";
+        if replayed_tree == tree { Ok(tip) } else { Err(Code::PreflightFailed.because(lossy)) }
+    }
+}
+
+/// Copies the work's commits, in a line, onto a commit. `onto` and the result are a commit and its tree.
+fn replay(merger: &Merger, work: &str, onto: (String, String)) -> Result<(String, String)> {
+    let (mut tip, mut tree) = onto;
+    for commit in git::commits(work, std::slice::from_ref(&tip))? {
+        let [parent] = &commit.parents[..] else { continue };
+        let picked = merger.tree(&tip, &commit.id, Some(parent), &format!("Replay commit {}", commit.id))?;
+        if picked != tree {
+            (tip, tree) = (git::make_commit(&picked, &[tip], &CommitMessage::CopyOf(commit.id))?, picked);
+        }
+    }
+    Ok((tip, tree))
+}

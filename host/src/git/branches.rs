@@ -1,0 +1,77 @@
+use std::{fmt::Write, path::PathBuf};
+
+use super::{Git, Result, branch_reference, object};
+use crate::sandbox::wit::git::GitError;
+
+impl Git<'_> {
+    pub fn create_branch(&self, branch: &str, at: &str) -> Result<()> {
+        self.command(&["update-ref", &branch_reference(branch)?, object(at)?, ""]).output().map(drop)
+    }
+
+    pub fn start_branch(&self, branch: &str) -> Result<()> {
+        branch_reference(branch)?;
+        self.command(&["switch", "--quiet", "--no-track", "--create", branch]).output().map(drop)
+    }
+
+    pub fn advance_branch(&self, branch: &str, old: &str, new: &str) -> Result<()> {
+        let (reference, old, new) = (branch_reference(branch)?, object(old)?, object(new)?);
+        if self.branch_tip(branch)?.as_deref() != Some(old) {
+            return Err(GitError::Failed(format!("{branch} moved meanwhile")));
+        }
+        let moved = if let Some(checkout) = self.checkout_of(branch)? {
+            // The branch's own merge options could turn this into a squash or a new commit.
+            let no_options = format!("branch.{branch}.mergeOptions=");
+            let merge =
+                ["-c", &no_options, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", new];
+            self.command_in(&checkout, &merge).output()
+        } else if self.command(&["merge-base", "--is-ancestor", old, new]).line_if_found()?.is_some() {
+            self.command(&["update-ref", "-m", "purrser: fast-forward", &reference, new, old]).output()
+        } else {
+            Err(GitError::Failed(format!("{branch} would lose commits")))
+        };
+        // A post-merge hook may hang after the branch has moved.
+        moved
+            .map(drop)
+            .or_else(|error| if self.branch_tip(branch)?.as_deref() == Some(new) { Ok(()) } else { Err(error) })
+    }
+
+    /// Where the branch is checked out.
+    fn checkout_of(&self, branch: &str) -> Result<Option<PathBuf>> {
+        if self.head(self.repository)?.branch.as_deref() == Some(branch) {
+            return Ok(Some(self.repository.folder.clone()));
+        }
+        Ok(self.checked_out_branches()?.into_iter().find(|(name, _)| name == branch).map(|(_, folder)| folder))
+    }
+
+    fn checked_out_branches(&self) -> Result<Vec<(String, PathBuf)>> {
+        let listing = self.command(&["worktree", "list", "--porcelain", "-z"]).output()?;
+        let pair = |worktree: &str| {
+            let value = |key| worktree.split('\0').find_map(|line| line.strip_prefix(key));
+            let folder = PathBuf::from(value("worktree ")?);
+            Some((value("branch refs/heads/")?.to_owned(), folder)).filter(|(_, folder)| folder.exists())
+        };
+        Ok(listing.split("\0\0").filter_map(pair).collect())
+    }
+
+    pub fn delete_branches(&self, branches: &[(String, String)]) -> Result<()> {
+        let in_use = self.checked_out_branches()?;
+        let mut script = String::new();
+        for (branch, tip) in branches {
+            if !branch.starts_with("kitty/") {
+                return Err(GitError::Failed(format!("{branch} is not one of Purrser's branches")));
+            }
+            if self.branch_tip(branch)?.as_ref() == Some(tip) && in_use.iter().all(|(name, _)| name != branch) {
+                let _ = writeln!(script, "delete {} {}", branch_reference(branch)?, object(tip)?);
+            }
+        }
+        self.command(&["update-ref", "--stdin"]).input(script).output().map(drop)
+    }
+
+    pub fn push(&self, branch: &str) -> Result<bool> {
+        let reference = branch_reference(branch)?;
+        if self.command(&["config", "remote.origin.url"]).line_if_found()?.is_none() {
+            return Ok(false);
+        }
+        self.command(&["push", "--quiet", "origin", &format!("{reference}:{reference}")]).output().map(|_| true)
+    }
+}

@@ -1,0 +1,54 @@
+//! Commits named files, and leaves everything else in the index as it was.
+
+use std::time::{Duration, Instant};
+
+use super::{Git, Repository, Result};
+use crate::sandbox::wit::git::{ChangedFile, GitError};
+
+/// The time to undo a failed commit's staging, which may be needed after the deadline.
+const TIDYING: Duration = Duration::from_millis(150);
+
+impl Git<'_> {
+    pub fn changed_files(&self, checkout: &Repository, under: &[String]) -> Result<Vec<ChangedFile>> {
+        let status = ["--no-optional-locks", "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames"];
+        let listing = self.command_in(&checkout.folder, &status).paths(under).output()?;
+        let file = |entry: &str| {
+            let (state, path) = entry.split_at_checked(3)?;
+            Some(ChangedFile {
+                path: path.strip_prefix(&checkout.prefix).unwrap_or(path).to_owned(),
+                untracked: state == "?? ",
+            })
+        };
+        Ok(listing.split_terminator('\0').filter_map(file).collect())
+    }
+
+    pub fn commit_files(&self, checkout: &Repository, files: &[ChangedFile], message: &str) -> Result<String> {
+        let before = self.head(checkout)?.commit;
+        let new: Vec<_> = files.iter().filter(|file| file.untracked).map(|file| &file.path).collect();
+        let run = |arguments| self.command_in(&checkout.folder, arguments);
+        let commit = ["commit", "--quiet", "--only", "--message", message];
+        let added = if new.is_empty() { Ok(String::new()) } else { run(&["add"]).many_paths(new.clone()).output() };
+        let outcome = added.and_then(|_| run(&commit).many_paths(files.iter().map(|file| &file.path)).output());
+
+        let tidy = Git { patience: self.patience.max(Instant::now() + TIDYING), ..*self };
+        let after = tidy.head(checkout)?.commit.filter(|after| Some(after) != before.as_ref());
+        match (outcome, after) {
+            (Ok(_), Some(commit)) => Ok(commit),
+            (Ok(_), None) => Err(GitError::Failed("git reported a commit, but HEAD did not move".into())),
+            // A post-commit hook hung, after the commit was made.
+            (Err(GitError::TimedOut), Some(commit)) if tidy.is_committed(checkout, files) => Ok(commit),
+            (Err(error), _) => {
+                if !new.is_empty() {
+                    // If this fails too, the files stay staged and the next commit takes them.
+                    let _ = tidy.command_in(&checkout.folder, &["reset", "--quiet"]).many_paths(new).output();
+                }
+                Err(error)
+            }
+        }
+    }
+
+    fn is_committed(&self, checkout: &Repository, files: &[ChangedFile]) -> bool {
+        let paths: Vec<_> = files.iter().map(|file| file.path.clone()).collect();
+        self.changed_files(checkout, &paths).is_ok_and(|left| left.is_empty())
+    }
+}

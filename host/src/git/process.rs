@@ -1,0 +1,142 @@
+//! Runs one git command to its end, or ends it at the deadline.
+
+use std::{
+    ffi::OsStr,
+    fs::File,
+    io::{self, Read, Seek, Write},
+    path::Path,
+    process::Command,
+    thread,
+    time::{Duration, Instant},
+};
+
+use super::Result;
+use crate::{os, sandbox::wit::git::GitError};
+
+/// Set when Purrser is called from a git hook. They would point every command at that hook's checkout.
+const INHERITED: [&str; 5] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
+/// They change what a path means.
+const PATHSPEC_MODES: [&str; 4] =
+    ["GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_LITERAL_PATHSPECS"];
+/// How much of a failed command's output goes into a reply.
+const MOST_DETAIL: usize = 4000;
+
+pub struct Invocation {
+    command: Command,
+    input: Vec<u8>,
+    patience: Instant,
+}
+
+pub struct Finished {
+    pub code: Option<i32>,
+    pub output: String,
+    complaint: String,
+}
+
+impl Invocation {
+    pub fn new(folder: &Path, arguments: &[&str], patience: Instant) -> Self {
+        let mut command = Command::new("git");
+        // Housekeeping would carry on in the background, after the reply.
+        command.args(["-c", "maintenance.auto=false", "-c", "gc.auto=0"]).args(arguments);
+        command.current_dir(folder).env("GIT_TERMINAL_PROMPT", "0");
+        for name in INHERITED.iter().chain(&PATHSPEC_MODES) {
+            command.env_remove(name);
+        }
+        os::isolate(&mut command);
+        Self { command, input: Vec::new(), patience }
+    }
+
+    pub fn arguments(mut self, more: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.command.args(more);
+        self
+    }
+
+    /// Names paths on the command line.
+    pub fn paths<'a>(self, paths: impl IntoIterator<Item = &'a String>) -> Self {
+        self.arguments(["--"]).arguments(paths.into_iter().map(literal))
+    }
+
+    /// Names any number of paths, on standard input.
+    pub fn many_paths<'a>(self, paths: impl IntoIterator<Item = &'a String>) -> Self {
+        let list: String = paths.into_iter().map(|path| literal(path) + "\0").collect();
+        self.arguments(["--pathspec-from-file=-", "--pathspec-file-nul"]).input(list)
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
+        self.input = input.into();
+        self
+    }
+
+    /// The output of a command that must succeed.
+    pub fn output(self) -> Result<String> {
+        self.finish()?.into_output()
+    }
+
+    pub fn line(self) -> Result<String> {
+        Ok(self.output()?.trim_end().to_owned())
+    }
+
+    /// The output of a query that exits with 1 when it finds nothing.
+    pub fn line_if_found(self) -> Result<Option<String>> {
+        let finished = self.finish()?;
+        if finished.code == Some(1) { Ok(None) } else { Ok(Some(finished.into_output()?.trim_end().to_owned())) }
+    }
+
+    /// Runs the command, again and again while another git holds the index.
+    pub fn finish(mut self) -> Result<Finished> {
+        loop {
+            let finished = self.attempt()?;
+            if finished.code == Some(0) || !finished.complaint.contains("index.lock") {
+                return Ok(finished);
+            }
+            let pause = Duration::from_millis(20);
+            if Instant::now() + 5 * pause >= self.patience {
+                return Ok(finished);
+            }
+            thread::sleep(pause);
+        }
+    }
+
+    fn attempt(&mut self) -> Result<Finished> {
+        if Instant::now() >= self.patience {
+            return Err(GitError::TimedOut);
+        }
+        // Files, not pipes: a hook's background job would keep a pipe open after git has ended.
+        let (mut input, output, complaint) = (os::scratch_file()?, os::scratch_file()?, os::scratch_file()?);
+        input.write_all(&self.input)?;
+        input.rewind()?;
+        let child = self.command.stdin(input).stdout(output.try_clone()?).stderr(complaint.try_clone()?).spawn();
+        let child = child.map_err(|error| GitError::Failed(format!("git cannot be started: {error}")))?;
+        let status = os::wait_or_end(child, self.patience)?.ok_or(GitError::TimedOut)?;
+        Ok(Finished { code: status.code(), output: read(output)?, complaint: read(complaint)? })
+    }
+}
+
+impl Finished {
+    pub fn into_output(self) -> Result<String> {
+        if self.code == Some(0) {
+            return Ok(self.output);
+        }
+        let said = format!("{}\n{}", self.complaint.trim(), self.output.trim());
+        let detail = said[said.ceil_char_boundary(said.len().saturating_sub(MOST_DETAIL))..].trim();
+        Err(GitError::Failed(
+            if detail.is_empty() { "git, or a hook, failed and did not say why" } else { detail }.to_owned(),
+        ))
+    }
+}
+
+fn literal(path: &String) -> String {
+    format!(":(literal){path}")
+}
+
+fn read(mut file: File) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}

@@ -1,0 +1,65 @@
+//! Finds a repository's folders, without starting git.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+/// One checkout of a repository, seen from a project in it.
+#[derive(Clone)]
+pub struct Repository {
+    /// The project's folder in this checkout.
+    pub folder: PathBuf,
+    /// The project's place in the checkout, ending in `/`. Empty at the top.
+    pub prefix: String,
+    /// This checkout's own files: HEAD and the index.
+    pub git_dir: PathBuf,
+    /// What all checkouts share: objects, branches and configuration.
+    pub common_dir: PathBuf,
+}
+
+impl Repository {
+    pub fn find(project: &Path) -> Option<Self> {
+        project.ancestors().find_map(|top| {
+            let below = project.strip_prefix(top).ok()?.to_str()?;
+            Self::at(top, if below.is_empty() { String::new() } else { format!("{below}/") })
+        })
+    }
+
+    /// The worktree at this path, if it is one of this repository's.
+    pub fn linked(&self, top: &Path) -> Option<Self> {
+        let shared = self.common_dir.canonicalize().ok()?;
+        Self::at(top, self.prefix.clone()).filter(|other| other.common_dir == shared)
+    }
+
+    fn at(top: &Path, prefix: String) -> Option<Self> {
+        let marker = top.join(".git");
+        let git_dir = if marker.is_dir() { marker } else { top.join(read_line(&marker)?.strip_prefix("gitdir: ")?) };
+        if !git_dir.join("HEAD").exists() {
+            return None;
+        }
+        let common_dir = match read_line(&git_dir.join("commondir")) {
+            Some(relative) => git_dir.join(relative).canonicalize().ok()?,
+            None => git_dir.clone(),
+        };
+        Some(Self { folder: top.join(&prefix).components().collect(), prefix, git_dir, common_dir })
+    }
+
+    /// The project's folder in the main checkout, if this is a linked worktree.
+    pub fn main_checkout(&self) -> Option<PathBuf> {
+        let top = self
+            .common_dir
+            .parent()
+            .filter(|_| self.git_dir != self.common_dir && self.common_dir.ends_with(".git"))?;
+        Some(top.join(&self.prefix).components().collect())
+    }
+
+    pub fn is_busy(&self) -> bool {
+        let markers = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
+        markers.iter().any(|marker| self.git_dir.join(marker).exists())
+    }
+}
+
+pub fn read_line(path: &Path) -> Option<String> {
+    Some(fs::read_to_string(path).ok()?.trim_end().to_owned())
+}

@@ -1,0 +1,49 @@
+use std::{fs, path::Path};
+
+use super::{Git, Result, branch_reference, object, repository::read_line};
+use crate::{sandbox::wit::git::GitError, store::layout::WORKTREES};
+
+impl Git<'_> {
+    pub fn add_worktree(&self, name: &str, branch: &str, start: Option<&str>) -> Result<()> {
+        let path = self.worktree_path(name)?;
+        branch_reference(branch)?;
+        let parent = self.repository.folder.join(WORKTREES);
+        if parent.is_symlink() || path.is_symlink() {
+            return Err(GitError::Failed(format!("{} is behind a symbolic link", path.display())));
+        }
+        // Git would find this out only after it had made the branch.
+        if path.is_file() || fs::read_dir(&path).is_ok_and(|mut entries| entries.next().is_some()) {
+            return Err(GitError::Failed(format!("{} is in the way, and is not a worktree", path.display())));
+        }
+        if !parent.exists() {
+            fs::create_dir(&parent)?;
+            // A project that never ran `init` would otherwise show its worktrees as untracked.
+            fs::write(parent.join(".gitignore"), "*\n")?;
+        }
+        if !path.exists() && self.is_registered(&path) {
+            // The folder was deleted by hand, and git still counts its branch as checked out.
+            self.command(&["worktree", "remove"]).arguments([&path]).output()?;
+        }
+        let add = self.command(&["worktree", "add", "--quiet"]);
+        match start {
+            Some(start) => add.arguments(["--no-track", "-b", branch]).arguments([&path]).arguments([object(start)?]),
+            None => add.arguments([&path]).arguments([branch]),
+        }
+        .output()
+        .map(drop)
+    }
+
+    fn is_registered(&self, path: &Path) -> bool {
+        let records = fs::read_dir(self.repository.common_dir.join("worktrees")).into_iter().flatten().flatten();
+        records
+            .filter_map(|record| read_line(&record.path().join("gitdir")))
+            .any(|marker| Path::new(&marker).parent() == Some(path))
+    }
+
+    /// Git itself refuses if there is uncommitted work.
+    pub fn remove_worktree(&self, name: &str) -> Result<()> {
+        // With untracked files hidden by the user's configuration, git would delete them.
+        let remove = self.command(&["-c", "status.showUntrackedFiles=all", "worktree", "remove"]);
+        remove.arguments([self.worktree_path(name)?]).output().map(drop)
+    }
+}

@@ -1,0 +1,114 @@
+use std::{
+    env, io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use serde_json::Value;
+
+use crate::{
+    Envelope, ErrorCode, Options, Runtime, call,
+    catalog::Verb,
+    git::Repository,
+    requests::Request,
+    store::layout::{SETTINGS, WORKTREES},
+};
+
+/// A folder that verbs are called on.
+#[derive(Clone)]
+pub struct Project {
+    pub(crate) root: Arc<Path>,
+    pub(crate) from_worktree: bool,
+    pub(crate) options: Arc<Options>,
+    pub(crate) runtime: Option<Arc<Runtime>>,
+}
+
+impl Project {
+    /// Opens the project in this folder. A lane's worktree stands for the project that owns it.
+    pub fn open(folder: impl AsRef<Path>) -> io::Result<Self> {
+        let folder = existing_folder(folder.as_ref())?;
+        Ok(lane_owner(&folder).map_or_else(|| Self::at(&folder, false), |owner| Self::at(owner, true)))
+    }
+
+    /// Opens the project that this folder is in: the nearest one with `.kittify` or `.git`, else
+    /// the folder itself. A linked worktree stands for its main checkout.
+    pub fn discover(folder: impl AsRef<Path>) -> io::Result<Self> {
+        let folder = existing_folder(folder.as_ref())?;
+        if let Some(owner) = lane_owner(&folder) {
+            return Ok(Self::at(owner, true));
+        }
+        // Spec Kitty keeps its own settings in `~/.kittify`, which is no project.
+        let home = env::home_dir().and_then(|home| home.canonicalize().ok());
+        let mut candidates = folder.ancestors().take_while(|folder| Some(*folder) != home.as_deref());
+        let Some(root) = candidates.find(|folder| folder.join(SETTINGS).is_dir() || folder.join(".git").exists())
+        else {
+            if Some(&folder) == home.as_ref() {
+                return Err(io::Error::other("the home folder is not a project; go to one, or name it with --project"));
+            }
+            return Ok(Self::at(&folder, false));
+        };
+        let main = Repository::find(root).and_then(|repository| repository.main_checkout());
+        Ok(main
+            .filter(|main| main.join(SETTINGS).is_dir())
+            .map_or_else(|| Self::at(root, false), |main| Self::at(&main, true)))
+    }
+
+    fn at(root: &Path, from_worktree: bool) -> Self {
+        Self { root: root.into(), from_worktree, options: Arc::default(), runtime: None }
+    }
+
+    /// The same project with other grants and limits.
+    #[must_use]
+    pub fn with(&self, options: Options) -> Self {
+        Self { options: Arc::new(options), ..self.clone() }
+    }
+
+    /// The project's absolute path.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The grants and limits in force.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// Calls a verb. It blocks until the reply, or until the time limit.
+    pub fn call<R: Request>(&self, request: &R) -> Envelope {
+        self.invoke(R::verb(), serde_json::to_value(request).expect("requests hold only JSON types"))
+    }
+
+    /// Calls a verb by name, with an object as [`schema::request`](crate::schema::request) describes it.
+    pub fn call_json(&self, verb: &str, request: Value) -> Envelope {
+        let Some(found) = Verb::named(verb) else {
+            let message = format!("There is no verb `{verb}`. `contract-version` lists them.");
+            return Envelope::failure("unknown", ErrorCode::UsageError, message);
+        };
+        // A caller that used an alias finds it in the reply.
+        Envelope { command: format!("orchestrator-api.{verb}"), ..self.invoke(found, request) }
+    }
+
+    /// Calls a verb from the catalog.
+    pub fn invoke(&self, verb: &'static Verb, request: Value) -> Envelope {
+        call::call(self, verb, request)
+    }
+
+    /// The same project with another component in the sandbox, for testing the sandbox.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_runtime(&self, runtime: Arc<Runtime>) -> Self {
+        Self { runtime: Some(runtime), ..self.clone() }
+    }
+}
+
+fn existing_folder(path: &Path) -> io::Result<PathBuf> {
+    let named = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", path.display()));
+    let folder = path.canonicalize().map_err(named)?;
+    if folder.is_dir() { Ok(folder) } else { Err(named(io::ErrorKind::NotADirectory.into())) }
+}
+
+/// The project whose `.worktrees` holds this folder.
+fn lane_owner(folder: &Path) -> Option<&Path> {
+    let worktrees = folder.ancestors().skip(1).find(|folder| folder.ends_with(WORKTREES))?;
+    worktrees.parent().filter(|owner| owner.join(SETTINGS).is_dir() || owner.join("kitty-specs").is_dir())
+}

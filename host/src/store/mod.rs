@@ -1,0 +1,191 @@
+//! The one write path: locks, and change sets that land whole or not at all.
+
+mod folders;
+mod journal;
+pub mod layout;
+mod lock;
+mod staging;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs::File,
+    io,
+    path::PathBuf,
+    sync::Arc,
+    time::Instant,
+};
+
+use cap_std::{ambient_authority, fs::Dir};
+use journal::{Draft, Journal};
+use lock::Sharing;
+
+use crate::{
+    ErrorCode, Project, WriteStep,
+    call::{Gate, Interruption},
+    git::Repository,
+    sandbox::wit::writes::{Change, LockScope, WriteError},
+};
+
+/// Staged files are synced in batches of this many, to stay well under the limit on open files.
+const SYNC_BATCH: usize = 64;
+
+/// The project's state files, as one call sees them.
+pub struct Store {
+    project: Project,
+    root: Dir,
+    prefix: String,
+    lock_folder: PathBuf,
+    locks: BTreeMap<String, File>,
+    /// Held through a call that only reads.
+    view: Option<File>,
+    gate: Arc<Gate>,
+    patience: Instant,
+}
+
+impl Store {
+    pub fn open(
+        project: &Project,
+        repository: Option<&Repository>,
+        gate: Arc<Gate>,
+        patience: Instant,
+    ) -> Result<Self, Interruption> {
+        let root = Dir::open_ambient_dir(&project.root, ambient_authority()).map_err(|error| {
+            Interruption::new(ErrorCode::FileUnreadable, format!("{}: {error}.", project.root.display()))
+        })?;
+        let (lock_folder, prefix) = match repository {
+            Some(repository) => (repository.common_dir.join("spec-kitty-locks"), repository.prefix.clone()),
+            None => (project.root.join(layout::LOCKS), String::new()),
+        };
+        Ok(Self {
+            project: project.clone(),
+            root,
+            prefix,
+            lock_folder,
+            locks: BTreeMap::new(),
+            view: None,
+            gate,
+            patience,
+        })
+    }
+
+    pub fn root(&self) -> &Dir {
+        &self.root
+    }
+
+    /// Finishes what a crash left. A reader then keeps renames out until its call ends; a writer
+    /// relies on the locks that it takes.
+    pub fn begin(&mut self, writes: bool) -> Result<(), Interruption> {
+        let view = self.settled_view().map_err(|error| match WriteError::from(error) {
+            WriteError::TimedOut => {
+                Interruption::new(ErrorCode::DeadlineExceeded, "Another call kept the project locked.")
+            }
+            WriteError::Refused(message) => Interruption::new(ErrorCode::PathRefused, message),
+            WriteError::Failed(message) | WriteError::Unfinished(message) => Interruption::new(
+                ErrorCode::WriteFailed,
+                format!("An interrupted change cannot be finished: {message}"),
+            ),
+        })?;
+        self.view = (!writes).then_some(view);
+        Ok(())
+    }
+
+    /// A shared lock, taken at a moment when no change is half made.
+    fn settled_view(&self) -> io::Result<File> {
+        loop {
+            let view = lock::lock_view(&self.project.root, Sharing::Shared, self.patience)?;
+            let Some(journals) = folders::open(&self.root, layout::JOURNALS)? else { return Ok(view) };
+            if journal::pending(&journals, &self.prefix)?.is_empty() {
+                return Ok(view);
+            }
+            drop(view);
+            let _alone = lock::lock_view(&self.project.root, Sharing::Exclusive, self.patience)?;
+            for journal in journal::pending(&journals, &self.prefix)? {
+                journal.replay(&self.root, &journals, || Ok(()))?;
+            }
+        }
+    }
+
+    pub fn lock(&mut self, scope: &LockScope) -> Result<(), WriteError> {
+        let name = match scope {
+            LockScope::Mission(mission) if layout::is_plain_name(mission) => format!("{mission}.status.lock"),
+            LockScope::Mission(mission) => return Err(WriteError::Refused(format!("{mission} is not a plain name."))),
+            LockScope::Project => "project.lock".to_owned(),
+        };
+        if !self.locks.contains_key(&name) {
+            if self.lock_folder.ends_with(layout::LOCKS) {
+                folders::create(&self.root, layout::LOCKS)?;
+            }
+            let file = lock::lock_file(&self.lock_folder.join(&name), self.patience)?;
+            self.locks.insert(name, file);
+            // The lock's last holder may have died in the middle of a change.
+            self.settled_view()?;
+        }
+        Ok(())
+    }
+
+    /// Says whether anything had to change.
+    pub fn apply(&self, changes: &[Change]) -> Result<bool, WriteError> {
+        if changes.iter().map(|change| &change.path).collect::<BTreeSet<_>>().len() < changes.len() {
+            return Err(WriteError::Refused("A change set names one path twice.".into()));
+        }
+        let journals = folders::create(&self.root, layout::JOURNALS)?;
+        journal::sweep(&journals)?;
+        let Some(draft) = self.stage(&journals, changes)? else { return Ok(false) };
+        self.observe(WriteStep::Staged)?;
+
+        let alone = lock::lock_view(&self.project.root, Sharing::Exclusive, self.patience)?;
+        if !self.gate.pass() {
+            return Err(WriteError::TimedOut);
+        }
+        let journal = draft.seal()?;
+        let published = self.publish(&journals, &journal);
+        drop(alone);
+        published
+            .and_then(|()| self.observe(WriteStep::Published))
+            .map_err(|error| WriteError::Unfinished(format!("{error}.")))?;
+        Ok(true)
+    }
+
+    fn stage<'a>(&self, journals: &'a Dir, changes: &[Change]) -> io::Result<Option<Draft<'a>>> {
+        let mut draft = Draft::new(journals)?;
+        let (mut entries, mut unsynced) = (Vec::new(), Vec::new());
+        for (number, change) in changes.iter().enumerate() {
+            self.observe(WriteStep::Staging)?;
+            let staged = staging::stage(&self.root, journals, &draft.staged_name(number), change);
+            let named =
+                |error: io::Error| io::Error::new(error.kind(), format!("{} cannot be written: {error}", change.path));
+            if let Some((entry, file)) = staged.map_err(named)? {
+                entries.push(entry);
+                unsynced.extend(file);
+            }
+            if unsynced.len() == SYNC_BATCH {
+                unsynced.drain(..).try_for_each(|file| file.sync_data())?;
+            }
+        }
+        if entries.is_empty() {
+            return Ok(None);
+        }
+        draft.write(entries)?;
+        unsynced.iter().try_for_each(cap_std::fs::File::sync_data)?;
+        Ok(Some(draft))
+    }
+
+    fn publish(&self, journals: &Dir, journal: &Journal) -> io::Result<()> {
+        self.observe(WriteStep::Journaled)?;
+        journal.replay(&self.root, journals, || self.observe(WriteStep::Renamed))
+    }
+
+    pub fn observe(&self, step: WriteStep) -> io::Result<()> {
+        self.project.options.observer.as_ref().map_or(Ok(()), |observer| observer(step))
+    }
+}
+
+impl From<io::Error> for WriteError {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::TimedOut => Self::TimedOut,
+            folders::LINK => Self::Refused(format!("{error}.")),
+            _ => Self::Failed(format!("{error}.")),
+        }
+    }
+}
