@@ -181,9 +181,9 @@ impl Scratch {
     pub fn call(&self, verb: &str, request: Value) -> Envelope {
         let reply = self.project().call_json(verb, self.complete(verb, request));
         let declared = Verb::named(verb).unwrap();
-        jsonschema::validate(&schema::reply(declared), &json!(reply)).unwrap_or_else(|error| panic!("{verb}: {error}"));
+        validate(schema::reply(declared), &json!(reply));
         if reply.success {
-            jsonschema::validate(schema::data(declared), &reply.data).unwrap_or_else(|error| panic!("{verb}: {error}"));
+            validate(schema::data(declared).clone(), &reply.data);
         }
         reply
     }
@@ -274,4 +274,12 @@ impl Scratch {
 pub fn parsed(output: Output) -> (i32, Value) {
     let value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("not one JSON value: {output:?}"));
     (output.status.code().unwrap(), value)
+}
+
+#[track_caller]
+pub fn validate(schema: Value, value: &Value) {
+    let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
+    compiler.add_resource("urn:schema", schema).unwrap();
+    let compiled = compiler.compile("urn:schema", &mut schemas).unwrap();
+    schemas.validate(value, compiled).unwrap_or_else(|error| panic!("{error:#}\nin {value}"));
 }
