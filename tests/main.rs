@@ -1,3 +1,19 @@
 //! End-to-end tests: the real component, real files and real git. They are one program, which links once.
 
 mod support;
+
+mod analysis;
+mod authoring;
+mod command_line;
+mod contention;
+mod crashes;
+mod decisions;
+mod design;
+mod doctor;
+mod generated;
+mod merging;
+mod packages;
+mod repositories;
+mod run;
+mod sandbox;
+mod saved_files;

@@ -1,14 +1,17 @@
 //! The project's own chores: `cargo xtask COMMAND`.
 
+mod bench;
 mod component;
 mod fingerprint;
 
-use std::{env, path::Path};
+use std::{env, path::Path, process::Command};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 const USAGE: &str = "\
-cargo xtask component [--quick | --check]   rebuild the committed component, or compare it with a fresh build";
+cargo xtask component [--quick | --check]   rebuild the committed component, or compare it with a fresh build
+cargo xtask reference                       rewrite docs/reference.md
+cargo xtask bench [PART...] [OPTION...]     run the benchmarks; `cargo xtask bench --help` lists them";
 
 fn main() -> Result<()> {
     // Cargo sets this at run time too, which keeps a shared target folder honest.
@@ -19,6 +22,16 @@ fn main() -> Result<()> {
         ["component"] => component::build(component::Mode::Release),
         ["component", "--quick"] => component::build(component::Mode::Quick),
         ["component", "--check"] => component::build(component::Mode::Check),
+        ["reference"] => write_reference(),
+        ["bench", ref rest @ ..] => bench::run(rest),
         _ => bail!("usage:\n{USAGE}"),
     }
+}
+
+/// The test that checks the page is also what writes it.
+fn write_reference() -> Result<()> {
+    let mut test = Command::new("cargo");
+    test.args(["test", "--release", "--test", "end_to_end", "the_reference_page"]).env("PURRSER_WRITE_REFERENCE", "1");
+    ensure!(test.status()?.success(), "the reference could not be written");
+    Ok(())
 }

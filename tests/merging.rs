@@ -1,0 +1,182 @@
+//! Landing a mission, and merging clones.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::{PACKAGES, Scratch, configure_git, git};
+
+const STRATEGIES: [&str; 3] = ["merge", "squash", "rebase"];
+
+#[test]
+fn every_strategy_lands_under_every_topology_and_is_safe_to_repeat() {
+    for topology in ["single_branch", "lanes", "coord", "lanes_with_coord"] {
+        for strategy in STRATEGIES {
+            let scratch = Scratch::approved(topology);
+            scratch.ok("accept-mission", json!({}));
+            scratch.write("notes.txt", "staged");
+            scratch.git(&["add", "notes.txt"]);
+            let (before, start) = (scratch.state(), scratch.git(&["rev-parse", "HEAD"]));
+            assert_eq!(scratch.ok("merge-mission", json!({"strategy": strategy, "dry_run": true}))["merged"], false);
+            assert!(scratch.state() == before);
+
+            let data = scratch.ok("merge-mission", json!({"strategy": strategy}));
+            assert_eq!(
+                (&data["merged_wps"], &data["worktree_removed"]),
+                (&json!(["WP01", "WP02", "WP03"]), &json!(true))
+            );
+            assert!(PACKAGES.iter().all(|(id, folder, _)| scratch.read(format!("src/{folder}/main.txt")).contains(id)));
+            assert_eq!(scratch.git(&["status", "--porcelain"]), "A  notes.txt");
+            assert_eq!(
+                scratch.git(&["rev-parse", "work@{2}", "work@{1}"]),
+                format!("{start}\n{}", data["merge_commit"].as_str().unwrap())
+            );
+            let landed = scratch.git(&["rev-list", "--count", "--first-parent", &format!("{start}..work@{{1}}")]);
+            assert_eq!(landed, if strategy == "rebase" { "3" } else { "1" }, "{topology} {strategy}");
+            assert!(!scratch.git(&["branch"]).contains("lane-"));
+            let snapshot: Value = serde_json::from_str(&scratch.read(scratch.file("status.json"))).unwrap();
+            assert_eq!(snapshot["summary"]["done"], 3);
+
+            let after = scratch.state();
+            assert!(
+                scratch.ok("consolidate-mission", json!({"strategy": strategy}))["no_op"] == true
+                    && scratch.state() == after
+            );
+        }
+    }
+}
+
+#[test]
+fn a_conflict_is_a_list_of_paths_under_every_strategy() {
+    let scratch = Scratch::approved("lanes");
+    scratch.write("src/guide/main.txt", "meanwhile\n");
+    for dry_run in [true, false] {
+        assert_eq!(
+            scratch.refused("PREFLIGHT_FAILED", "merge-mission", json!({"dry_run": dry_run}))["dirty_paths"],
+            json!(["src/guide/main.txt"])
+        );
+    }
+    scratch.save();
+    for strategy in STRATEGIES {
+        assert_eq!(
+            scratch.refused("PREFLIGHT_FAILED", "merge-mission", json!({"strategy": strategy}))["conflicts"],
+            json!(["src/guide/main.txt"])
+        );
+    }
+    scratch.refused("UNSUPPORTED_STRATEGY", "merge-mission", json!({"strategy": "octopus"}));
+    scratch.refused("PREFLIGHT_FAILED", "merge-mission", json!({"target": "--all"}));
+}
+
+#[test]
+fn only_reviewed_commits_land() {
+    let scratch = Scratch::approved("lanes");
+    let resolved = scratch.ok("resolve-workspace", json!({"wp": "WP03"}));
+    let (workspace, branch) =
+        (scratch.root.join(resolved["workspace_path"].as_str().unwrap()), resolved["lane_branch"].as_str().unwrap());
+    git(&workspace, &["commit", "--quiet", "--allow-empty", "--message", "Slipped in"]);
+    assert!(
+        scratch.refused("PREFLIGHT_FAILED", "merge-mission", json!({}))["errors"][0]
+            .as_str()
+            .unwrap()
+            .contains("has moved")
+    );
+
+    let tip = scratch.git(&["rev-parse", branch]);
+    git(&workspace, &["switch", "--quiet", "--detach"]);
+    scratch.git(&["branch", "--delete", "--force", branch]);
+    assert!(
+        scratch.refused("PREFLIGHT_FAILED", "merge-mission", json!({}))["errors"][0]
+            .as_str()
+            .unwrap()
+            .contains("is gone")
+    );
+
+    scratch.git(&["branch", branch, &tip]);
+    scratch.ok("transition", json!({"wp": "WP03", "to": "canceled"}));
+    assert_eq!(scratch.refused("MISSION_NOT_READY", "accept-mission", json!({}))["incomplete_wps"], json!(["WP03"]));
+    assert_eq!(scratch.ok("merge-mission", json!({}))["kept_worktrees"][0]["path"], json!(workspace));
+    assert_eq!((scratch.read("src/guide/main.txt"), scratch.git(&["rev-parse", branch])), ("empty\n".into(), tip));
+}
+
+#[test]
+fn uncommitted_work_is_kept_and_a_squash_does_not_land_twice() {
+    let scratch = Scratch::approved("lanes");
+    scratch.git(&["config", "status.showUntrackedFiles", "no"]);
+    let draft = format!(".worktrees/{}-lane-a/draft.txt", scratch.mission);
+    scratch.write(&draft, "mine");
+    assert_eq!(scratch.ok("merge-mission", json!({"strategy": "squash"}))["worktree_removed"], false);
+    assert_eq!(scratch.read(&draft), "mine");
+
+    scratch.write("src/store/main.txt", "empty\n");
+    scratch.save();
+    fs::remove_file(scratch.root.join(draft)).unwrap();
+    assert_eq!(scratch.ok("merge-mission", json!({"strategy": "squash"}))["worktree_removed"], true);
+    assert_eq!(scratch.read("src/store/main.txt"), "empty\n");
+}
+
+#[test]
+fn another_target_can_be_merged_into_and_pushed() {
+    let scratch = Scratch::approved("lanes");
+    scratch.git(&["branch", "release"]);
+    scratch.git(&["remote", "add", "origin", "../remote.git"]);
+    let request = json!({"target": "release", "push": true});
+    assert_eq!(json!(scratch.call("merge-mission", request.clone()).error_code), "PUSH_FAILED");
+    scratch.git(&["init", "--quiet", "--bare", "../remote.git"]);
+    assert_eq!(scratch.ok("merge-mission", request)["pushed"], true);
+    assert_eq!(git(&scratch.root.join("../remote.git"), &["show", "release:src/cli/main.txt"]), "by WP02");
+    assert_eq!(scratch.read("src/cli/main.txt"), "empty\n");
+}
+
+#[test]
+fn a_branch_that_changes_ci_needs_evidence() {
+    let scratch = Scratch::approved("lanes");
+    scratch.git(&["switch", "--quiet", "--create", "ci"]);
+    scratch.write(".github/workflows/test.yml", "on: push\n");
+    scratch.save();
+    scratch.refused("WORKFLOW_EVIDENCE_REQUIRED", "accept-mission", json!({}));
+    scratch.write(scratch.file("workflow-evidence.md"), "Run 1234567 passed.\n");
+    assert_eq!(scratch.ok("accept-mission", json!({}))["commit_status"], "skipped");
+}
+
+#[test]
+fn two_clones_that_advanced_different_packages_merge_through_plain_git() {
+    let origin = Scratch::finalized("lanes");
+    let [ours, theirs] = ["WP01", "WP03"].map(|id| {
+        let clone = Scratch { mission: origin.mission.clone(), ..Scratch::empty() };
+        clone.git(&["clone", "--quiet", origin.root.to_str().unwrap(), "."]);
+        configure_git(&clone.root);
+        // `work` is the origin's default branch, which would make it protected.
+        clone.git(&["remote", "set-head", "origin", "--delete"]);
+        clone.implement(id);
+        clone.review(id, "approved");
+        clone.ok("append-history", json!({"wp": "WP02", "note": id}));
+        clone.ask(id);
+        clone.ok("next", json!({"agent": id, "result": "success"}));
+        clone
+    });
+    ours.git(&["pull", "--quiet", "--no-rebase", "--no-edit", theirs.root.to_str().unwrap(), "work"]);
+    assert_eq!(ours.ok("mission-state", json!({}))["summary"]["approved"], 2);
+    assert_eq!(ours.ok("design-status", json!({}))["open_decisions"].as_array().unwrap().len(), 2);
+    assert_eq!(ours.ok("doctor", json!({}))["findings"], json!([]));
+}
+
+#[test]
+fn a_merge_driver_refuses_a_real_conflict() {
+    let scratch = Scratch::empty();
+    let sides = |base: Value, ours: Value, theirs: Value| json!({"base": base.to_string(), "ours": ours.to_string(), "theirs": theirs.to_string()});
+    let event = |lane| json!({"event_id": "1", "to_lane": lane});
+    scratch.refused("MERGE_CONFLICT", "merge-driver-event-log", sides(event("a"), event("a"), event("b")));
+    let index = |status| json!({"entries": [{"decision_id": "1", "status": status}]});
+    scratch.refused(
+        "MERGE_CONFLICT",
+        "merge-driver-decisions",
+        sides(index("open"), index("resolved"), index("canceled")),
+    );
+    for verb in ["merge-driver-meta", "merge-driver-status"] {
+        scratch.refused("MERGE_CONFLICT", verb, sides(json!({}), json!({}), json!([])));
+    }
+    let meta = |who| json!({"accepted_by": who, "friendly_name": who, "acceptance_history": [who]});
+    let merged = scratch.ok("merge-driver-meta", sides(json!({}), meta("us"), meta("them")));
+    let merged: Value = serde_json::from_str(merged["content"].as_str().unwrap()).unwrap();
+    assert_eq!(merged, json!({"accepted_by": "us", "friendly_name": "them", "acceptance_history": ["us", "them"]}));
+}
