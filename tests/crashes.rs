@@ -157,6 +157,10 @@ impl Case {
 
     /// The change is whole or absent. Repeating the call completes it, with no repair and nothing left over.
     fn check_recovery(&self, before: &Shape, after: &Shape, at: &str) {
+        // A git that outlives the call holds the call's locks until it ends.
+        for lock in fs::read_dir(self.scratch.root.join(".git/spec-kitty-locks")).into_iter().flatten() {
+            fs::File::open(lock.unwrap().path()).unwrap().lock().unwrap();
+        }
         let found = self.shape();
         assert!(found == *before || found == *after, "{} {at} left half a change: {found:#?}", self.verb);
         if found == *before || self.verb == "merge-mission" {

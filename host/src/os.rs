@@ -3,7 +3,10 @@
 use std::{
     fs::File,
     io,
-    os::unix::{fs::MetadataExt, process::CommandExt},
+    os::{
+        fd::{AsRawFd, BorrowedFd},
+        unix::{fs::MetadataExt, process::CommandExt},
+    },
     path::Path,
     process::{Child, Command, ExitStatus},
     sync::mpsc,
@@ -14,7 +17,7 @@ use std::{
 use cap_std::fs::Dir;
 use rustix::{
     fs::{Mode, OFlags},
-    io::retry_on_intr,
+    io::{FdFlags, fcntl_setfd, retry_on_intr},
     mm::{MprotectFlags, mprotect},
     process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, setsid, waitid},
 };
@@ -52,6 +55,13 @@ fn protect(start: *const u8, length: usize, flags: MprotectFlags) -> wasmtime::R
 pub fn isolate(command: &mut Command) {
     // SAFETY: `setsid` is safe between fork and exec.
     unsafe { command.pre_exec(|| Ok(setsid().map(drop)?)) };
+}
+
+/// Lets the child hold this lock too, so that it outlasts this process if that is killed.
+pub fn share_lock(command: &mut Command, lock: &File) {
+    let lock = lock.as_raw_fd();
+    // SAFETY: `fcntl` is safe between fork and exec, and the caller keeps the file open until the child starts.
+    unsafe { command.pre_exec(move || Ok(fcntl_setfd(BorrowedFd::borrow_raw(lock), FdFlags::empty())?)) };
 }
 
 /// Waits for an [`isolate`]d child. At the deadline it ends the child and all that it started, and

@@ -145,7 +145,10 @@ fn create(project: &Project, request: &SpecifyRequest) -> Result<Committed<Creat
     if footing.is_new {
         git::start_branch(&footing.branch)?;
     }
-    if let (Some(branch), Some(commit)) = (&coordination, &footing.commit) {
+    // A call that was killed a moment ago may have got as far as this branch.
+    if let (Some(branch), Some(commit)) = (&coordination, &footing.commit)
+        && git::branch_tip(branch)?.as_ref() != Some(commit)
+    {
         git::create_branch(branch, commit)?;
     }
     let reply = Created {

@@ -77,6 +77,7 @@ pub fn classify(line: &str) -> Result<Kind, String> {
     }
     let keys: Keys = serde_json::from_str(line).map_err(|error| match error.is_eof() {
         true => "is cut off".to_owned(),
+        false if line.contains('\0') => "is not UTF-8 text".to_owned(),
         false => format!("is not valid JSON, at column {}", error.column()),
     })?;
     if let Some(kind) = keys.kind {

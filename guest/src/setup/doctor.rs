@@ -171,6 +171,9 @@ impl<'a> Examination<'a> {
                 _ => kept.push_str(line),
             }
         }
+        if kept.trim().is_empty() && torn.len() > 1 {
+            return Err(Refusal::damaged(&path, "no line of it can be read. Save it as UTF-8, or restore it from git"));
+        }
         let why = if torn.is_empty() { "it is not UTF-8 text".to_owned() } else { torn.join("; ") };
         self.found(Damage::TornLog, format!("{path}: {why}."), Some(&path))?;
         self.pending.files.write(path, kept.as_str());

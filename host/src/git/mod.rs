@@ -18,7 +18,10 @@ pub use repository::Repository;
 
 use crate::{
     sandbox::wit::git::GitError,
-    store::layout::{self, WORKTREES},
+    store::{
+        Store,
+        layout::{self, WORKTREES},
+    },
 };
 
 type Result<T> = std::result::Result<T, GitError>;
@@ -28,6 +31,8 @@ type Result<T> = std::result::Result<T, GitError>;
 pub struct Git<'a> {
     pub repository: &'a Repository,
     pub patience: Instant,
+    /// The call's locks. A git that outlives a killed call keeps them, so the next call waits for it.
+    pub store: &'a Store,
 }
 
 impl Git<'_> {
@@ -49,7 +54,7 @@ impl Git<'_> {
     }
 
     fn command_in(&self, folder: &Path, arguments: &[&str]) -> process::Invocation {
-        process::Invocation::new(folder, arguments, self.patience)
+        process::Invocation::new(folder, arguments, self.patience, self.store.held_locks())
     }
 }
 

@@ -34,7 +34,12 @@ pub struct Finished {
 }
 
 impl Invocation {
-    pub fn new(folder: &Path, arguments: &[&str], patience: Instant) -> Self {
+    pub fn new<'a>(
+        folder: &Path,
+        arguments: &[&str],
+        patience: Instant,
+        locks: impl Iterator<Item = &'a File>,
+    ) -> Self {
         let mut command = Command::new("git");
         // Housekeeping would carry on in the background, after the reply.
         command.args(["-c", "maintenance.auto=false", "-c", "gc.auto=0"]).args(arguments);
@@ -43,6 +48,7 @@ impl Invocation {
             command.env_remove(name);
         }
         os::isolate(&mut command);
+        locks.for_each(|lock| os::share_lock(&mut command, lock));
         Self { command, input: Vec::new(), patience }
     }
 

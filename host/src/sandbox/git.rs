@@ -18,13 +18,15 @@ type Result<T> = std::result::Result<T, GitError>;
 impl Sandbox {
     /// For reading references, which any call may do. Outside a repository there are none.
     fn references<T>(&self, read: impl FnOnce(Git) -> Result<Option<T>>) -> Result<Option<T>> {
-        self.repository.as_ref().map_or(Ok(None), |repository| read(Git { repository, patience: self.patience }))
+        self.repository
+            .as_ref()
+            .map_or(Ok(None), |repository| read(Git { repository, patience: self.patience, store: &self.store }))
     }
 
     fn git(&self) -> Result<Git<'_>> {
         let repository = self.repository.as_ref().filter(|_| self.may_use_git());
         let repository = repository.ok_or_else(|| GitError::Failed("this call may not use git".into()))?;
-        Ok(Git { repository, patience: self.patience })
+        Ok(Git { repository, patience: self.patience, store: &self.store })
     }
 
     /// For what changes a branch, an index or a worktree: one call at a time, and never after the deadline.

@@ -3,7 +3,10 @@ use crate::store::layout;
 
 impl Host for Sandbox {
     fn exist(&mut self, paths: Vec<String>) -> Vec<bool> {
-        paths.iter().map(|path| layout::is_plain(path) && self.store.root().symlink_metadata(path).is_ok()).collect()
+        // A link may lead into `.git`, so it is the resolved path that must be plain.
+        let exists =
+            |path| self.store.root().canonicalize(path).is_ok_and(|real| real.to_str().is_some_and(layout::is_plain));
+        paths.iter().map(exists).collect()
     }
 
     fn reveal(&mut self, folder: String) -> Result<(), String> {

@@ -123,6 +123,10 @@ impl Store {
         Ok(())
     }
 
+    pub fn held_locks(&self) -> impl Iterator<Item = &File> {
+        self.locks.values()
+    }
+
     /// Says whether anything had to change.
     pub fn apply(&self, changes: &[Change]) -> Result<bool, WriteError> {
         if changes.iter().map(|change| &change.path).collect::<BTreeSet<_>>().len() < changes.len() {
@@ -177,6 +181,13 @@ impl Store {
 
     pub fn observe(&self, step: WriteStep) -> io::Result<()> {
         self.project.options.observer.as_ref().map_or(Ok(()), |observer| observer(step))
+    }
+}
+
+impl Drop for Store {
+    /// Closing would not do: a hook's background job may still have a copy of the descriptor.
+    fn drop(&mut self) {
+        self.held_locks().for_each(|lock| drop(lock.unlock()));
     }
 }
 
