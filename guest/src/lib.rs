@@ -14,6 +14,7 @@ mod verbs;
 mod authoring;
 mod decisions;
 mod design;
+mod lifecycle;
 mod log;
 mod merging;
 mod mission;

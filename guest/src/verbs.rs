@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use crate::{
     authoring, decisions, design,
     host::types::{Context, Envelope},
-    merging, packages,
+    lifecycle, merging, packages,
     platform::{self, Project},
     refusal::Result,
     requests, run, setup, status,
@@ -86,6 +86,19 @@ verbs! {
         merge_driver_meta(MergeDriverRequest) => merging::drivers::meta,
         merge_driver_status(MergeDriverRequest) => merging::drivers::status,
         merge_driver_decisions(MergeDriverRequest) => merging::drivers::decisions,
+    }
+    lifecycle {
+        lifecycle_start(LifecycleStartRequest) => lifecycle::start,
+        lifecycle_checkpoint(LifecycleCheckpointRequest) => lifecycle::checkpoint,
+        lifecycle_restore(LifecycleRestoreRequest) => lifecycle::restore,
+        lifecycle_rollback(LifecycleRollbackRequest) => lifecycle::rollback,
+        lifecycle_advance(LifecycleAdvanceRequest) => lifecycle::advance,
+        lifecycle_status(LifecycleStatusRequest) => lifecycle::status,
+        lifecycle_context_check(LifecycleContextCheckRequest) => lifecycle::context_check,
+        lifecycle_list(LifecycleListRequest) => lifecycle::list,
+        lifecycle_diff(LifecycleDiffRequest) => lifecycle::diff,
+        lifecycle_prune(LifecyclePruneRequest) => lifecycle::prune,
+        lifecycle_step(LifecycleStepRequest) => lifecycle::step,
     }
 }
 

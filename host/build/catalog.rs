@@ -38,11 +38,12 @@ fn render_verb(Verb { name, group, interface, comment, fields }: &Verb) -> Strin
     let errors = comment.values("errors").into_iter().map(|code| format!("ErrorCode::{}", code.to_upper_camel_case()));
     format!(
         "Verb {{ name: {name:?}, group: {group:?}, interface: {interface:?}, doc: {:?}, aliases: &{:?}, local: {}, \
-         access: Access::{}, errors: &[{}], fields: &[{}] }}",
+         access: Access::{}, seconds: {:?}, errors: &[{}], fields: &[{}] }}",
         comment.text,
         comment.values("alias"),
         comment.has("local"),
         comment.values("access").concat().to_upper_camel_case(),
+        comment.values("timeout").first().map(|seconds| seconds.parse::<u64>().expect("@timeout takes seconds")),
         errors.collect::<Vec<_>>().join(","),
         fields.iter().map(render_field).collect::<Vec<_>>().join(","),
     )

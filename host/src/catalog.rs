@@ -4,6 +4,9 @@ use std::time::Duration;
 
 include!(concat!(env!("OUT_DIR"), "/catalog.rs"));
 
+/// The version of the task lifecycle's own contract.
+pub const LIFECYCLE_CONTRACT_VERSION: &str = "2.0.0";
+
 /// One function of the component.
 #[derive(Debug)]
 pub struct Verb {
@@ -21,6 +24,8 @@ pub struct Verb {
     pub local: bool,
     /// What it may do to the project.
     pub access: Access,
+    /// Its own default time limit, if it has one.
+    seconds: Option<u64>,
     /// The codes it may fail with, besides the common ones.
     pub errors: &'static [ErrorCode],
     /// The fields of its request.
@@ -113,7 +118,7 @@ impl Verb {
 
     /// The time limit that applies unless [`Options::timeout`](crate::Options::timeout) is set.
     pub fn default_timeout(&self) -> Duration {
-        Duration::from_secs(if self.access == Access::Worktree { 600 } else { 30 })
+        Duration::from_secs(self.seconds.unwrap_or(if self.access == Access::Worktree { 600 } else { 30 }))
     }
 }
 

@@ -14,6 +14,9 @@
 
 #![warn(missing_docs)]
 
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod agents;
 mod call;
 pub mod catalog;
 mod envelope;
@@ -24,11 +27,13 @@ mod project;
 mod runtime;
 mod sandbox;
 pub mod schema;
+mod snapshots;
 mod store;
+pub mod telemetry;
 
 pub use catalog::ErrorCode;
 pub use envelope::Envelope;
-pub use options::{Grants, Options, WriteObserver, WriteStep};
+pub use options::{Grants, Options, Progress, ProgressObserver, WriteObserver, WriteStep};
 pub use project::Project;
 #[doc(hidden)]
 pub use runtime::Runtime;

@@ -10,7 +10,8 @@ use std::{
 pub struct Options {
     /// Default: everything.
     pub grants: Grants,
-    /// Default: 30 seconds, or 600 for verbs that make or merge worktrees.
+    /// Default: 30 seconds, or 600 for verbs that make or merge worktrees. A checkpoint gets 5 and a
+    /// restore 10, and those grow with the files to copy.
     pub timeout: Option<Duration>,
     /// About one unit for each WebAssembly instruction. Default: 200 billion.
     pub fuel: u64,
@@ -24,6 +25,8 @@ pub struct Options {
     pub merge_driver: PathBuf,
     /// Sees each step of the write path.
     pub observer: Option<WriteObserver>,
+    /// Hears ten times a second from a checkpoint or a restore that takes long.
+    pub progress: Option<ProgressObserver>,
 }
 
 impl Default for Options {
@@ -37,6 +40,7 @@ impl Default for Options {
             seed: None,
             merge_driver: "purrser".into(),
             observer: None,
+            progress: None,
         }
     }
 }
@@ -57,6 +61,18 @@ impl Grants {
     pub const WRITE: Self = Self { write: true, git: false };
     /// Writes and git.
     pub const ALL: Self = Self { write: true, git: true };
+}
+
+/// Called with the [`Progress`] of long work, on any thread.
+pub type ProgressObserver = Arc<dyn Fn(Progress) + Send + Sync>;
+
+/// How much a call has done so far.
+#[derive(Clone, Copy, Debug)]
+pub struct Progress {
+    /// The files and folders looked at.
+    pub paths: u64,
+    /// The bytes read.
+    pub bytes: u64,
 }
 
 /// Called at each [`WriteStep`]. An error fails that step, which is how faults are tested.

@@ -1,5 +1,9 @@
 //! Everything that is particular to Unix.
 
+pub mod files;
+#[cfg(feature = "cli")]
+pub mod signals;
+
 use std::{
     fs::File,
     io,
@@ -13,7 +17,6 @@ use std::{
 
 use cap_std::fs::Dir;
 use rustix::{
-    fs::{Mode, OFlags},
     io::retry_on_intr,
     mm::{MprotectFlags, mprotect},
     process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, setsid, waitid},
@@ -83,8 +86,7 @@ pub fn scratch_file() -> io::Result<File> {
 /// Makes the entries of a folder durable.
 pub fn sync_folder(folder: &Dir) -> io::Result<()> {
     // A `Dir` may be a path-only descriptor, which cannot be synced.
-    let readable = rustix::fs::openat(folder, ".", OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty())?;
-    Ok(rustix::fs::fsync(readable)?)
+    Ok(rustix::fs::fsync(files::folder_handle(folder)?)?)
 }
 
 /// Whether a rename can go from one folder to the other.

@@ -2,6 +2,7 @@ use std::{
     env, io,
     path::{Path, PathBuf},
     sync::Arc,
+    time::Instant,
 };
 
 use serde_json::Value;
@@ -11,7 +12,8 @@ use crate::{
     catalog::Verb,
     git::Repository,
     requests::Request,
-    store::layout::{SETTINGS, WORKTREES},
+    store::layout::{SETTINGS, TASKS, WORKTREES},
+    telemetry,
 };
 
 /// A folder that verbs are called on.
@@ -53,6 +55,29 @@ impl Project {
             .map_or_else(|| Self::at(root, false), |main| Self::at(&main, true)))
     }
 
+    /// Opens exactly this folder. A task covers the files where it is, so a worktree stands for itself.
+    pub fn open_for_tasks(folder: impl AsRef<Path>) -> io::Result<Self> {
+        Ok(Self::at(&existing_folder(folder.as_ref())?, false))
+    }
+
+    /// Opens the nearest folder with `.agent/state`, `.git` or `.kittify`, else the folder itself.
+    /// It is never the home folder or the filesystem's root.
+    pub fn discover_for_tasks(folder: impl AsRef<Path>) -> io::Result<Self> {
+        let folder = existing_folder(folder.as_ref())?;
+        let home = env::home_dir().and_then(|home| home.canonicalize().ok());
+        let candidates =
+            folder.ancestors().take_while(|folder| folder.parent().is_some() && Some(*folder) != home.as_deref());
+        let is_marked = |folder: &&Path| [TASKS, ".git", SETTINGS].iter().any(|mark| folder.join(mark).exists());
+        let root = candidates.clone().find(is_marked).or(candidates.clone().next());
+        let refusal = || {
+            io::Error::other(format!(
+                "{} is not taken for a project; go to one, or name it with --project",
+                folder.display()
+            ))
+        };
+        root.map(|root| Self::at(root, false)).ok_or_else(refusal)
+    }
+
     fn at(root: &Path, from_worktree: bool) -> Self {
         Self { root: root.into(), from_worktree, options: Arc::default(), runtime: None }
     }
@@ -90,7 +115,10 @@ impl Project {
 
     /// Calls a verb from the catalog.
     pub fn invoke(&self, verb: &'static Verb, request: Value) -> Envelope {
-        call::call(self, verb, request)
+        let began = Instant::now();
+        let reply = call::call(self, verb, request);
+        telemetry::report(verb, &reply, began.elapsed());
+        reply
     }
 
     /// The same project with another component in the sandbox, for testing the sandbox.

@@ -76,6 +76,11 @@ impl ChangeSet {
         receipt.settle(project, outcome)
     }
 
+    /// For changes that are not all that the verb does, so that no reply can be promised for them.
+    pub fn apply_as_step(self) -> Result<()> {
+        Ok(writes::apply(&self.changes, "").map(drop)?)
+    }
+
     /// For housekeeping after a verb's own change, whose failure must not fail the verb.
     pub fn apply_quietly(mut self) {
         if self.hide_runtime_files().is_ok() {

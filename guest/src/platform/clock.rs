@@ -28,6 +28,10 @@ impl Time {
         candidates.map(Self).into_iter().find(|time| time.to_string().as_str() > other)
     }
 
+    pub fn milliseconds_since(self, earlier: Self) -> f64 {
+        (self.0 - earlier.0).num_microseconds().unwrap_or_default().max(0) as f64 / 1000.0
+    }
+
     /// With `Z` for the offset.
     pub fn zulu(self) -> String {
         self.0.to_rfc3339_opts(SecondsFormat::Micros, true)

@@ -34,7 +34,7 @@ pub fn contract_version(_: &Project, request: ContractVersionRequest) -> Result<
                 .with("api_version", CONTRACT_VERSION));
         }
     }
-    let verbs = verbs::names().filter(|name| !name.starts_with("merge-driver-")).collect();
+    let verbs = verbs::names().filter(|name| !name.starts_with("merge-driver-") && name != "lifecycle-step").collect();
     Ok(Versions { api_version: CONTRACT_VERSION, min_supported_provider_version: OLDEST_PROVIDER, verbs })
 }
 

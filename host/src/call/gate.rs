@@ -1,4 +1,7 @@
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
 
 /// Settles the race between a worker that wants to change the project and a caller that gives up.
 ///
@@ -12,6 +15,7 @@ struct State {
     began: bool,
     closed: bool,
     abandoned: bool,
+    extension: Duration,
     receipt: Option<String>,
 }
 
@@ -42,6 +46,15 @@ impl Gate {
 
     pub fn is_abandoned(&self) -> bool {
         self.state().abandoned
+    }
+
+    /// Moves the deadline, for work that grows with the project.
+    pub fn extend(&self, time: Duration) {
+        self.state().extension += time;
+    }
+
+    pub fn extension(&self) -> Duration {
+        self.state().extension
     }
 
     /// Keeps the first receipt of a call: that is the verb's own change, and the rest is tidying.

@@ -79,7 +79,11 @@ fn supervise(job: Job, gate: &Arc<Gate>, timeout: Duration) -> Result<Envelope, 
     let (worker_runtime, worker_gate) = (runtime.clone(), gate.clone());
     let reply = workers::run(move || work(&worker_runtime, job, worker_gate, deadline)).map_err(internal)?;
 
-    let mut outcome = reply.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+    let time_left = || (deadline + gate.extension()).saturating_duration_since(Instant::now());
+    let mut outcome = reply.recv_timeout(time_left());
+    while matches!(outcome, Err(RecvTimeoutError::Timeout)) && !time_left().is_zero() {
+        outcome = reply.recv_timeout(time_left());
+    }
     if matches!(outcome, Err(RecvTimeoutError::Timeout)) && gate.close() {
         outcome = reply.recv_timeout(GRACE);
     }

@@ -2,6 +2,7 @@
 
 mod flags;
 mod input;
+mod lifecycle;
 mod output;
 mod settings;
 mod spec_kitty;
@@ -17,6 +18,12 @@ use purrser::catalog::{VERBS, Verb};
 const API: &str = "orchestrator-api";
 
 fn main() -> ExitCode {
+    let code = dispatch();
+    purrser::telemetry::flush();
+    code
+}
+
+fn dispatch() -> ExitCode {
     let mut arguments = env::args_os();
     let program = arguments.next().unwrap_or_default();
     let mut arguments: Vec<OsString> = arguments.collect();
@@ -32,6 +39,9 @@ fn main() -> ExitCode {
     }
     if let Some(form) = spec_kitty::AgentCommand::named([word(0), word(1), word(2)]) {
         return form.run(after(3));
+    }
+    if word(0) == lifecycle::NAME && !is_api {
+        return lifecycle::main([&rest[1..], &arguments[..]].concat());
     }
     match (Verb::named(word(0)), tools::named(word(0))) {
         (Some(verb), _) => verbs::run(verb, word(0), is_api, after(1)),
@@ -64,6 +74,7 @@ fn whole_command() -> Command {
         .version(env!("CARGO_PKG_VERSION"))
         .about(env!("CARGO_PKG_DESCRIPTION"))
         .after_help("`purrser orchestrator-api VERB` is the same as `purrser VERB`.")
-        .subcommands(VERBS.iter().map(|verb| verbs::command(verb).hide(verb.local)))
+        .subcommands(VERBS.iter().map(|verb| verbs::command(verb).hide(verb.local || verb.group == lifecycle::NAME)))
+        .subcommand(lifecycle::command())
         .subcommands(tools::TOOLS.iter().map(|tool| (tool.command)()))
 }

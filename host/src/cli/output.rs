@@ -49,11 +49,16 @@ pub fn usage_error(message: &str) -> ExitCode {
 
 /// Help and the version are plain text. Any other complaint of the parser is an envelope.
 pub fn parser_error(error: &clap::Error) -> ExitCode {
+    usage_error(&complaint(error))
+}
+
+/// The parser's complaint as one line. For help or the version, it prints that and exits.
+pub fn complaint(error: &clap::Error) -> String {
     if !error.use_stderr() {
         error.exit();
     }
     let rendered = error.to_string();
     let cause = rendered.split("\nUsage:").next().and_then(|text| text.split("\nFor more information").next());
     let words: Vec<_> = cause.unwrap_or_default().trim_start_matches("error: ").split_whitespace().collect();
-    usage_error(&format!("{}. See --help.", words.join(" ")))
+    format!("{}. See --help.", words.join(" "))
 }

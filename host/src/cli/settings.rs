@@ -14,10 +14,9 @@ pub fn arguments() -> [Arg; 3] {
             .value_name("DIR")
             .value_parser(value_parser!(PathBuf))
             .help("The project. Default: $SPECIFY_REPO_ROOT, else the one around the working directory"),
-        timeout
-            .value_name("SECONDS")
-            .value_parser(seconds)
-            .help("The time limit. Default: 30, or 600 for verbs that make or merge worktrees"),
+        timeout.value_name("SECONDS").value_parser(seconds).help(
+            "The time limit. Default: 30, 600 to make or merge worktrees, and from 5 for checkpoints, by their size",
+        ),
         fuel.value_name("N").value_parser(value_parser!(u64)).help("The limit on WebAssembly instructions"),
     ]
 }

@@ -9,7 +9,7 @@ use purrser::{
 };
 use serde_json::{Value, json};
 
-use crate::{flags, output, settings, spec_kitty};
+use crate::{flags, lifecycle, output, settings, spec_kitty};
 
 /// How often `history --follow` looks for new events.
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(100);
@@ -53,7 +53,9 @@ pub fn run(verb: &'static Verb, name: &str, is_api: bool, arguments: Vec<OsStrin
 }
 
 fn prepare(verb: &Verb, matches: &ArgMatches) -> Result<(Project, Value), Box<Envelope>> {
-    let project = settings::project(matches).or_else(|error| match verb.name {
+    let is_lifecycle = verb.group == lifecycle::NAME;
+    let project = if is_lifecycle { lifecycle::project(matches) } else { settings::project(matches) };
+    let project = project.or_else(|error| match verb.name {
         // It reads nothing, so it may run anywhere, the home folder too.
         "contract-version" => Project::open(env::temp_dir()),
         _ => Err(error),
@@ -61,7 +63,8 @@ fn prepare(verb: &Verb, matches: &ArgMatches) -> Result<(Project, Value), Box<En
     let project = project
         .map_err(|error| Envelope::failure(verb.name, ErrorCode::UsageError, format!("No project: {error}.")))?;
     let patience = project.options().timeout.unwrap_or(verb.default_timeout());
-    Ok((project, flags::request(verb, matches, patience).map_err(|error| error.into_envelope(verb.name))?))
+    let request = flags::request(verb, matches, patience).map_err(|error| error.into_envelope(verb.name))?;
+    Ok((project, if is_lifecycle { lifecycle::anchor_paths(request, matches) } else { request }))
 }
 
 fn follow(project: &Project, mut request: Value) -> ExitCode {

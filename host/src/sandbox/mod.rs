@@ -6,6 +6,7 @@ mod bindings {
 mod git;
 mod memory;
 mod project;
+mod snapshots;
 mod wasi;
 mod writes;
 
@@ -21,6 +22,7 @@ use crate::{
     ErrorCode, Project,
     call::{Gate, Interruption},
     git::Repository,
+    snapshots::Snapshots,
     store::Store,
 };
 
@@ -29,6 +31,8 @@ pub struct Sandbox {
     pub memory: memory::MemoryCap,
     project: Project,
     repository: Option<Repository>,
+    /// Opened when it is first needed.
+    snapshots: Option<Snapshots>,
     store: Store,
     wasi: wasi::Wasi,
     /// Waiting ends here, a little before the call does, so that the component can still reply.
@@ -54,6 +58,7 @@ impl Sandbox {
             memory,
             project: project.clone(),
             repository,
+            snapshots: None,
             store,
             wasi,
             patience,

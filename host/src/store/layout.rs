@@ -9,6 +9,12 @@ pub const STATE_FOLDERS: [&str; 3] = ["kitty-specs", SETTINGS, "kitty-ops"];
 pub const JOURNALS: &str = ".kittify/runtime/journal";
 /// Where locks are kept when there is no repository.
 pub const LOCKS: &str = ".kittify/runtime/locks";
+pub const TASKS: &str = ".agent/state";
+/// Where tasks' change sets are staged, so that a project without missions gets no `.kittify`.
+pub const TASK_JOURNALS: &str = ".agent/state/.journal";
+pub const SNAPSHOTS: &str = ".agent/state/.store";
+/// It names programs to run, so nothing ever writes it.
+pub const AGENT_COMMANDS: &str = ".agent/lifecycle.toml";
 /// `init` adds lines to these.
 const RULE_FILES: [&str; 2] = [".gitignore", ".gitattributes"];
 
@@ -32,6 +38,21 @@ pub fn is_state(path: &str, prefix: &str) -> bool {
         && (STATE_FOLDERS.iter().any(|folder| is_within(path, folder)) || in_coordination_worktree() == Some(true))
 }
 
+/// The host's own folders beside the tasks begin with a dot.
+pub fn is_task_name(name: &str) -> bool {
+    is_plain_name(name) && !name.starts_with('.')
+}
+
+/// Whether this is a task's `pipeline.json` or one of its manifests. Saved content is the host's alone.
+pub fn is_task_record(path: &str) -> bool {
+    let names = path.strip_prefix(TASKS).map(|rest| rest.split('/').collect::<Vec<_>>());
+    match names.as_deref() {
+        Some(["", task, "pipeline.json"]) => is_task_name(task),
+        Some(["", task, checkpoint, "manifest.json"]) => is_task_name(task) && checkpoint.starts_with("checkpoint_"),
+        _ => false,
+    }
+}
+
 pub fn may_commit(path: &str) -> bool {
     is_state(path, "") || RULE_FILES.contains(&path)
 }
@@ -40,12 +61,13 @@ pub fn may_change(Change { path, edit }: &Change, prefix: &str) -> bool {
     // A forged journal would be replayed by the next call.
     let is_ours = [JOURNALS, LOCKS].iter().any(|folder| is_within(&path.to_ascii_lowercase(), folder));
     (is_state(path, prefix) && !is_ours)
+        || is_task_record(path)
         || (RULE_FILES.contains(&path.as_str()) && matches!(edit, Edit::EnsureLines(_)))
 }
 
 /// Whether a journal may name this path. A journal can arrive in a clone, so it is not trusted either.
 pub fn may_replay(path: &str, prefix: &str) -> bool {
-    is_state(path, prefix) || RULE_FILES.contains(&path)
+    is_state(path, prefix) || is_task_record(path) || RULE_FILES.contains(&path)
 }
 
 fn is_within(path: &str, folder: &str) -> bool {

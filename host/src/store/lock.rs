@@ -11,7 +11,7 @@ use std::{
 use super::layout::SETTINGS;
 use crate::os;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Sharing {
     Shared,
     Exclusive,
@@ -42,7 +42,7 @@ pub fn lock_view(root: &Path, sharing: Sharing, patience: Instant) -> io::Result
 }
 
 /// Polls, because a blocking lock could not give up at the deadline.
-fn wait_for(file: &File, sharing: Sharing, patience: Instant) -> io::Result<()> {
+pub fn wait_for(file: &File, sharing: Sharing, patience: Instant) -> io::Result<()> {
     let mut pause = Duration::from_micros(50);
     loop {
         let attempt = match sharing {

@@ -1,10 +1,11 @@
 //! The one write path: locks, and change sets that land whole or not at all.
 
-mod folders;
+pub mod folders;
 mod journal;
 pub mod layout;
-mod lock;
+pub mod lock;
 mod staging;
+pub mod tasks;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -93,10 +94,7 @@ impl Store {
     fn settled_view(&self) -> io::Result<File> {
         loop {
             let view = lock::lock_view(&self.project.root, Sharing::Shared, self.patience)?;
-            let Some(journals) = folders::open(&self.root, layout::JOURNALS)? else { return Ok(view) };
-            if journal::pending(&journals, &self.prefix)?.is_empty() {
-                return Ok(view);
-            }
+            let Some(journals) = self.unfinished_journals()? else { return Ok(view) };
             drop(view);
             let _alone = lock::lock_view(&self.project.root, Sharing::Exclusive, self.patience)?;
             for journal in journal::pending(&journals, &self.prefix)? {
@@ -105,17 +103,36 @@ impl Store {
         }
     }
 
+    /// A folder in which a journal waits.
+    fn unfinished_journals(&self) -> io::Result<Option<Dir>> {
+        // Missions work whatever `.agent` is, and a task's own call says what is wrong with it.
+        let of_tasks = folders::open(&self.root, layout::TASK_JOURNALS).unwrap_or_default();
+        for journals in folders::open(&self.root, layout::JOURNALS)?.into_iter().chain(of_tasks) {
+            if !journal::pending(&journals, &self.prefix)?.is_empty() {
+                return Ok(Some(journals));
+            }
+        }
+        Ok(None)
+    }
+
     pub fn lock(&mut self, scope: &LockScope) -> Result<(), WriteError> {
         let name = match scope {
             LockScope::Mission(mission) if layout::is_plain_name(mission) => format!("{mission}.status.lock"),
-            LockScope::Mission(mission) => return Err(WriteError::Refused(format!("{mission} is not a plain name."))),
+            LockScope::Task(task) if layout::is_task_name(task) => format!("{}/{task}", layout::TASKS),
+            LockScope::Mission(mission) | LockScope::Task(mission) => {
+                return Err(WriteError::Refused(format!("{mission} is not a plain name.")));
+            }
             LockScope::Project => "project.lock".to_owned(),
         };
         if !self.locks.contains_key(&name) {
-            if self.lock_folder.ends_with(layout::LOCKS) {
-                folders::create(&self.root, layout::LOCKS)?;
-            }
-            let file = lock::lock_file(&self.lock_folder.join(&name), self.patience)?;
+            let file = if let LockScope::Task(task) = scope {
+                tasks::lock(&self.root, task, self.patience)?
+            } else {
+                if self.lock_folder.ends_with(layout::LOCKS) {
+                    folders::create(&self.root, layout::LOCKS)?;
+                }
+                lock::lock_file(&self.lock_folder.join(&name), self.patience)?
+            };
             self.locks.insert(name, file);
             // The lock's last holder may have died in the middle of a change.
             self.settled_view()?;
@@ -128,12 +145,13 @@ impl Store {
         if changes.iter().map(|change| &change.path).collect::<BTreeSet<_>>().len() < changes.len() {
             return Err(WriteError::Refused("A change set names one path twice.".into()));
         }
-        let journals = folders::create(&self.root, layout::JOURNALS)?;
+        let is_of_tasks = changes.iter().all(|change| layout::is_task_record(&change.path));
+        let journals = folders::create(&self.root, if is_of_tasks { layout::TASK_JOURNALS } else { layout::JOURNALS })?;
         journal::sweep(&journals)?;
         let Some(draft) = self.stage(&journals, changes)? else { return Ok(false) };
         self.observe(WriteStep::Staged)?;
 
-        let alone = lock::lock_view(&self.project.root, Sharing::Exclusive, self.patience)?;
+        let alone = lock::lock_view(&self.project.root, Sharing::Exclusive, self.patience + self.gate.extension())?;
         if !self.gate.pass() {
             return Err(WriteError::TimedOut);
         }

@@ -1,0 +1,140 @@
+//! The agent commands of `lifecycle run`. The component never sees them, and so cannot choose what runs.
+
+use std::{
+    collections::BTreeMap,
+    fs::{self, File, TryLockError},
+    io::{self, Read},
+    process::{Command, Stdio},
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{
+    Project,
+    os::{self, signals},
+    store::layout::{AGENT_COMMANDS, TASKS},
+};
+
+const DEFAULT_SECONDS: f64 = 300.0;
+const MOST_SECONDS: f64 = 600.0;
+const MOST_RESULT_BYTES: u64 = 1 << 20;
+
+/// `.agent/lifecycle.toml`.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Agents {
+    #[serde(default)]
+    phases: BTreeMap<String, Agent>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Agent {
+    command: Option<Vec<String>>,
+    owner: Option<String>,
+    timeout: Option<f64>,
+}
+
+impl Agents {
+    /// A project without the file has no agents.
+    pub fn read(project: &Project) -> Result<Self> {
+        let text = match fs::read(project.root.join(AGENT_COMMANDS)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
+            bytes => bytes.context(AGENT_COMMANDS)?,
+        };
+        Self::parse(&text).context(AGENT_COMMANDS)
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self> {
+        let (text, _, false) = encoding_rs::UTF_8.decode(bytes) else { bail!("it is not UTF-8 text") };
+        let agents: Self = toml::from_str(&text).map_err(|error| {
+            let line =
+                error.span().and_then(|span| text.get(..span.start)).map_or(1, |before| before.split('\n').count());
+            anyhow::anyhow!("line {line}: {}", error.message())
+        })?;
+        for (phase, Agent { command, timeout, .. }) in &agents.phases {
+            ensure!(command.as_ref().is_none_or(|command| !command.is_empty()), "the command of `{phase}` is empty");
+            let is_allowed = timeout.is_none_or(|seconds| seconds > 0.0 && seconds <= MOST_SECONDS);
+            ensure!(is_allowed, "the timeout of `{phase}` must be above 0 and at most {MOST_SECONDS} seconds");
+        }
+        Ok(agents)
+    }
+
+    /// The `phases` of a `lifecycle-step` request.
+    pub fn staffing(&self) -> Value {
+        let describe = |agent: &Agent| json!({"owner": agent.owner, "has_command": agent.command.is_some()});
+        self.phases.iter().map(|(phase, agent)| (phase.clone(), describe(agent))).collect()
+    }
+
+    /// Takes charge of a task that exists. Only one run at a time may.
+    pub fn begin<'a>(&'a self, project: &'a Project, task: &'a str) -> Result<Run<'a>> {
+        let path = project.root.join(TASKS).join(task).join("run.lock");
+        let lock = File::options().create(true).append(true).open(&path).with_context(|| path.display().to_string())?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => bail!("task `{task}` is being run already"),
+            locked => locked?,
+        }
+        signals::relay()?;
+        Ok(Run { agents: self, project, task, _lock: lock })
+    }
+}
+
+/// One `lifecycle run`.
+pub struct Run<'a> {
+    agents: &'a Agents,
+    project: &'a Project,
+    task: &'a str,
+    _lock: File,
+}
+
+impl Run<'_> {
+    /// Whether a signal has asked the run to stop.
+    pub fn was_interrupted(&self) -> bool {
+        signals::was_interrupted()
+    }
+
+    /// Runs a phase's agent to its end, and gives the `report` of the next `lifecycle-step` request.
+    pub fn start_agent(&self, phase: &str, attempt: u64) -> Result<Value> {
+        let Some(Agent { command: Some(words), timeout, .. }) = self.agents.phases.get(phase) else {
+            bail!("`{phase}` has no command")
+        };
+        let folder = tempfile::tempdir().context("there is no room for the agent's result file")?;
+        let (result_file, seconds) = (folder.path().join("result.json"), timeout.unwrap_or(DEFAULT_SECONDS));
+        let mut command = Command::new(&words[0]);
+        // Our own stdout holds the reply and nothing else.
+        command.args(&words[1..]).current_dir(self.project.root()).stdin(Stdio::null()).stdout(io::stderr());
+        command
+            .env("PURRSER_PROJECT", self.project.root())
+            .env("PURRSER_TASK_ID", self.task)
+            .env("PURRSER_PHASE", phase);
+        command.env("PURRSER_ATTEMPT", attempt.to_string()).env("PURRSER_RESULT_FILE", &result_file);
+        os::isolate(&mut command);
+
+        let ended = command.spawn().and_then(|child| {
+            signals::adopt(Some(&child));
+            os::wait_or_end(child, Instant::now() + Duration::from_secs_f64(seconds))
+        });
+        signals::adopt(None);
+        let broke = |how: String| json!({"phase": phase, "ending": {"broke": how}});
+        Ok(match ended.map(|status| status.map(|status| (status.code(), status))) {
+            Err(error) => broke(format!("`{}` cannot be started: {error}", words[0])),
+            Ok(None) => broke(format!("ran for more than {seconds} s, and was ended")),
+            Ok(Some((None, status))) => broke(format!("was ended ({status})")),
+            Ok(Some((Some(code), _))) => match read_result(&result_file) {
+                Ok(result) => json!({"phase": phase, "ending": {"exited": code}, "result": result}),
+                Err(error) => broke(format!("left a result file that cannot be read: {error}")),
+            },
+        })
+    }
+}
+
+fn read_result(path: &std::path::Path) -> Result<Option<String>> {
+    let Ok(found) = path.metadata() else { return Ok(None) };
+    ensure!(found.is_file() && found.len() <= MOST_RESULT_BYTES, "it must be a file of at most 1 MiB");
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MOST_RESULT_BYTES).read_to_end(&mut bytes)?;
+    Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+}
