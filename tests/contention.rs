@@ -77,9 +77,8 @@ fn every_acknowledged_write_is_there_once_and_no_reader_sees_half_of_one() {
     let is_over = AtomicBool::new(false);
     let replies = thread::scope(|scope| {
         scope.spawn(|| {
-            // `doctor` compares the log with the snapshot and the index. It runs here as a read, with no mission lock.
-            let reader =
-                scratch.project().with(purrser::Options { grants: purrser::Grants::READ, ..Default::default() });
+            // `doctor` compares the log with the snapshot and the index, and takes no mission's lock to do so.
+            let reader = scratch.project();
             while !is_over.load(Ordering::Relaxed) {
                 assert_eq!(reader.call_json("doctor", json!({})).data["findings"], json!([]));
             }

@@ -11,9 +11,14 @@ mod decisions;
 mod design;
 mod doctor;
 mod generated;
+#[cfg(feature = "serve")]
+mod http;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod merging;
 mod packages;
 mod repositories;
 mod run;
 mod sandbox;
 mod saved_files;
+mod terminal;

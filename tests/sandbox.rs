@@ -22,7 +22,18 @@ const fn field(name: &'static str) -> Field {
 const fn probe(access: Access) -> Verb {
     let fields = const { &[field("action"), field("path")] };
     let interface = "purrser:probe/attempts";
-    Verb { name: "attempt", group: "", interface, doc: "", aliases: &[], local: false, access, errors: &[], fields }
+    Verb {
+        name: "attempt",
+        group: "",
+        interface,
+        doc: "",
+        aliases: &[],
+        local: false,
+        access,
+        seconds: None,
+        errors: &[],
+        fields,
+    }
 }
 
 static READING: Verb = probe(Access::Read);

@@ -25,7 +25,7 @@ pub struct Verb {
     /// What it may do to the project.
     pub access: Access,
     /// Its own default time limit, if it has one.
-    seconds: Option<u64>,
+    pub seconds: Option<u64>,
     /// The codes it may fail with, besides the common ones.
     pub errors: &'static [ErrorCode],
     /// The fields of its request.

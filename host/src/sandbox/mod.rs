@@ -49,7 +49,7 @@ impl Sandbox {
         let repository = Repository::find(&project.root);
         let mut store = Store::open(project, repository.as_ref(), gate.clone(), patience)?;
         if settle {
-            store.begin(project.options.grants.write)?;
+            store.begin()?;
         }
         let wasi = wasi::Wasi::new(project)?;
         let memory = memory::MemoryCap::new(project.options.memory);

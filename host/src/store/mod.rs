@@ -37,7 +37,7 @@ pub struct Store {
     prefix: String,
     lock_folder: PathBuf,
     locks: BTreeMap<String, File>,
-    /// Held through a call that only reads.
+    /// Held until the call first locks or writes.
     view: Option<File>,
     gate: Arc<Gate>,
     patience: Instant,
@@ -73,9 +73,9 @@ impl Store {
         &self.root
     }
 
-    /// Finishes what a crash left. A reader then keeps renames out until its call ends; a writer
-    /// relies on the locks that it takes.
-    pub fn begin(&mut self, writes: bool) -> Result<(), Interruption> {
+    /// Finishes what a crash left, and keeps renames out while the call only reads. A call that goes
+    /// on to write relies on the locks that it takes instead.
+    pub fn begin(&mut self) -> Result<(), Interruption> {
         let view = self.settled_view().map_err(|error| match WriteError::from(error) {
             WriteError::TimedOut => {
                 Interruption::new(ErrorCode::DeadlineExceeded, "Another call kept the project locked.")
@@ -86,7 +86,7 @@ impl Store {
                 format!("An interrupted change cannot be finished: {message}"),
             ),
         })?;
-        self.view = (!writes).then_some(view);
+        self.view = Some(view);
         Ok(())
     }
 
@@ -124,6 +124,7 @@ impl Store {
             }
             LockScope::Project => "project.lock".to_owned(),
         };
+        self.view = None;
         if !self.locks.contains_key(&name) {
             let file = if let LockScope::Task(task) = scope {
                 tasks::lock(&self.root, task, self.patience)?
@@ -145,7 +146,8 @@ impl Store {
     }
 
     /// Says whether anything had to change.
-    pub fn apply(&self, changes: &[Change]) -> Result<bool, WriteError> {
+    pub fn apply(&mut self, changes: &[Change]) -> Result<bool, WriteError> {
+        self.view = None;
         if changes.iter().map(|change| &change.path).collect::<BTreeSet<_>>().len() < changes.len() {
             return Err(WriteError::Refused("A change set names one path twice.".into()));
         }
@@ -205,7 +207,7 @@ impl Store {
 impl Drop for Store {
     /// Closing would not do: a hook's background job may still have a copy of the descriptor.
     fn drop(&mut self) {
-        self.held_locks().for_each(|lock| drop(lock.unlock()));
+        self.held_locks().chain(&self.view).for_each(|lock| drop(lock.unlock()));
     }
 }
 
