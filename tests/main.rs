@@ -11,6 +11,7 @@ mod decisions;
 mod design;
 mod doctor;
 mod generated;
+mod guides;
 #[cfg(feature = "serve")]
 mod http;
 #[cfg(feature = "mcp")]
@@ -21,4 +22,5 @@ mod repositories;
 mod run;
 mod sandbox;
 mod saved_files;
+mod stored_data;
 mod terminal;

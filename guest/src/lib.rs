@@ -5,6 +5,8 @@ mod bindings {
 }
 
 mod formats;
+#[cfg(any(test, feature = "fuzzing"))]
+pub mod fuzzing;
 mod platform;
 mod policy;
 mod refusal;

@@ -2,7 +2,7 @@
 
 pub mod analysis;
 mod branch_keys;
-mod findings;
+pub mod findings;
 mod plan;
 mod prerequisites;
 mod specify;

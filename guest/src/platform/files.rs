@@ -21,6 +21,12 @@ pub fn forget_folders() {
     FOLDERS.set(None);
 }
 
+/// Outside the component there is no WASI to ask.
+#[cfg(any(test, feature = "fuzzing"))]
+pub fn pretend_empty() {
+    FOLDERS.set(Some(Vec::new()));
+}
+
 /// Runs the operation in the preopen that holds the path. None if there is no such file.
 fn within<T>(
     path: &str,

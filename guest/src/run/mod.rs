@@ -10,7 +10,7 @@ mod reply;
 mod state;
 mod store;
 mod verbs;
-mod workflow;
+pub mod workflow;
 
 pub use records::LIFECYCLE_RECORDS;
 pub use state::PendingDecision;

@@ -6,7 +6,7 @@ mod gates;
 pub mod graph;
 mod grouping;
 pub mod outline;
-mod ownership;
+pub mod ownership;
 mod problems;
 pub mod requirements;
 
