@@ -138,3 +138,16 @@ fn an_analysis_goes_stale_with_the_design_and_not_with_progress() {
     scratch.write(".kittify/charter/charter.md", "Be brief.\n");
     assert!(is_stale());
 }
+
+#[test]
+fn an_authors_own_keys_survive_and_line_endings_do_not_make_a_report_stale() {
+    let scratch = Scratch::finalized("lanes");
+    let text = report("low")
+        .replace("summary:", "location: 'spec.md:3', summary:")
+        .replace("findings:", "'odd: key': kept\nfindings:");
+    scratch.ok("record-analysis", json!({"body": text}));
+    assert!(scratch.read(scratch.file("analysis-report.md")).contains("\"odd: key\": kept"));
+    scratch.edit(scratch.file("spec.md"), "\n", "\r\n");
+    let analysis = scratch.ok("design-status", json!({}))["analysis"].take();
+    assert_eq!((&analysis["findings"][0]["location"], &analysis["stale"]), (&json!("spec.md:3"), &json!(false)));
+}

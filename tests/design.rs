@@ -125,6 +125,7 @@ fn each_gate_of_tasks_has_its_code_and_its_details() {
         ("tasks/WP03.md", "title: Write", "title: [Write", failed, "problems"),
         ("tasks/WP03.md", "dependencies: []", "dependencies: [first]", failed, "problems"),
         ("tasks/WP03.md", "dependencies: []", "dependencies: [WP09]", failed, "wp_id"),
+        ("tasks/WP02.md", "dependencies:", "depends_on:", failed, "problems"),
         ("tasks/WP03.md", "FR-003", "FR-009", failed, "unknown_requirement_refs"),
         ("spec.md", "usage |\n", "usage |\n\nFR-004: Sync.\n", failed, "bare_prose_requirement_ids"),
         ("tasks/WP01.md", "dependencies: []", "dependencies: [WP02]", failed, "cycles"),

@@ -180,3 +180,73 @@ fn a_merge_driver_refuses_a_real_conflict() {
     let merged: Value = serde_json::from_str(merged["content"].as_str().unwrap()).unwrap();
     assert_eq!(merged, json!({"accepted_by": "us", "friendly_name": "them", "acceptance_history": ["us", "them"]}));
 }
+
+#[test]
+fn a_target_that_is_being_rebased_is_refused() {
+    let scratch = Scratch::approved("lanes");
+    scratch.git(&["worktree", "add", "--quiet", "-b", "release", "../other"]);
+    let stop = ["-c", "sequence.editor=echo break >", "rebase", "--quiet", "--interactive", "HEAD~"];
+    git(&scratch.root.join("../other"), &stop);
+    scratch.refused("PREFLIGHT_FAILED", "merge-mission", json!({"target": "release"}));
+    scratch.git(&stop);
+    scratch.refused("PREFLIGHT_FAILED", "merge-mission", json!({"dry_run": true}));
+}
+
+#[test]
+fn the_record_of_a_merge_is_believed_only_while_the_target_has_it() {
+    let scratch = Scratch::approved("lanes");
+    scratch.git(&["branch", "release"]);
+    let (request, before) = (json!({"target": "release"}), scratch.git(&["rev-parse", "release"]));
+    assert!(scratch.ok("merge-mission", request.clone())["warnings"][0].as_str().unwrap().contains("status"));
+    scratch.git(&["branch", "--force", "release", &before]);
+    for error in scratch.refused("PREFLIGHT_FAILED", "merge-mission", request.clone())["errors"].as_array().unwrap() {
+        let remedy = error.as_str().unwrap().split('`').nth(1).unwrap();
+        scratch.git(&remedy.split(' ').skip(1).collect::<Vec<_>>());
+    }
+    scratch.ok("merge-mission", request);
+    assert_eq!(scratch.git(&["show", "release:src/cli/main.txt"]), "by WP02");
+}
+
+#[test]
+fn unreviewed_commits_do_not_ride_in_on_a_dependency_or_the_mission_branch() {
+    let scratch = Scratch::finalized("lanes");
+    let workspace = scratch.implement("WP01");
+    scratch.review("WP01", "approved");
+    scratch.write(workspace.join("late.txt"), "late");
+    git(&workspace, &["add", "late.txt"]);
+    git(&workspace, &["commit", "--quiet", "--message", "Late"]);
+    for id in ["WP02", "WP03"] {
+        scratch.implement(id);
+        scratch.review(id, "approved");
+    }
+    git(&workspace, &["branch", "--force", &format!("kitty/mission-{}", scratch.mission)]);
+    git(&workspace, &["reset", "--quiet", "--hard", "HEAD~"]);
+    scratch.ok("transition", json!({"wp": "WP01", "to": "canceled", "note": "Second thoughts"}));
+    let warnings = scratch.ok("merge-mission", json!({}))["warnings"].to_string();
+    assert!(warnings.contains("WP01 is canceled") && warnings.contains("no approved lane"), "{warnings}");
+    assert!(!scratch.root.join("late.txt").exists() && scratch.git(&["log", "--all", "--format=%s"]).contains("Late"));
+}
+
+#[test]
+fn a_lone_ignored_file_keeps_its_worktree_and_build_output_does_not() {
+    let scratch = Scratch::approved("lanes");
+    scratch.write(".git/info/exclude", ".env\nbuild/\n");
+    scratch.write(format!(".worktrees/{}-lane-a/.env", scratch.mission), "mine");
+    scratch.write(format!(".worktrees/{}-lane-b/build/out", scratch.mission), "made");
+    let kept = scratch.ok("merge-mission", json!({}))["kept_worktrees"].take();
+    assert!(kept.as_array().unwrap().len() == 1 && kept[0]["reason"].as_str().unwrap().contains(".env"), "{kept}");
+}
+
+#[test]
+fn a_package_whose_file_was_removed_can_be_canceled() {
+    let scratch = Scratch::finalized("lanes");
+    fs::remove_file(scratch.root.join(scratch.file("tasks/WP03.md"))).unwrap();
+    scratch.edit(scratch.file("tasks.md"), "## WP03", "");
+    scratch.edit(scratch.file("spec.md"), "FR-003", "");
+    assert!(scratch.ok("tasks", json!({}))["warnings"][0].as_str().unwrap().contains("WP03"));
+    scratch.ok("transition", json!({"wp": "WP03", "to": "canceled", "note": "Dropped"}));
+    assert_eq!(
+        scratch.refused("MISSION_NOT_READY", "accept-mission", json!({}))["incomplete_wps"],
+        json!(["WP01", "WP02"])
+    );
+}

@@ -179,3 +179,17 @@ fn history_goes_on_from_its_cursor_and_notices_a_rewritten_log() {
         scratch.refused("USAGE_ERROR", "history", json!({"after": "yesterday"}));
     }
 }
+
+#[test]
+fn a_worktree_holds_the_current_design_although_the_host_never_ran_git() {
+    for topology in ["lanes", "coord"] {
+        let scratch = Scratch::drafted(topology);
+        scratch.write(scratch.file("contracts/api.yaml"), "paths: {}");
+        scratch.ok("tasks", json!({}));
+        scratch.hook("post-checkout", "exit 1");
+        assert_eq!(scratch.read(scratch.implement("WP01").join(scratch.file("contracts/api.yaml"))), "paths: {}");
+        scratch.edit(scratch.file("tasks/WP03.md"), "Fill in", "Rewrite");
+        scratch.ok("tasks", json!({}));
+        assert!(scratch.read(scratch.implement("WP03").join(scratch.file("tasks/WP03.md"))).contains("Rewrite"));
+    }
+}

@@ -180,3 +180,38 @@ fn a_hanging_hook_is_ended_and_the_reply_is_true() {
         );
     }
 }
+
+#[test]
+fn what_a_hook_adds_to_a_commit_is_not_left_staged_in_reverse() {
+    let scratch = Scratch::finalized("lanes");
+    scratch
+        .hook("pre-commit", &format!("echo >> {}; echo made > made.txt; git add --all", scratch.file("status.json")));
+    assert_eq!(
+        (block(&scratch)["commit_status"].take(), scratch.git(&["status", "--porcelain"])),
+        (json!("committed"), String::new())
+    );
+}
+
+#[test]
+fn an_ignored_log_is_reported() {
+    let scratch = Scratch::new();
+    scratch.write(".git/info/exclude", "*.jsonl\n");
+    let data = scratch.ok("specify", json!({"mission": "todo", "mission_type": "plan"}));
+    assert!(
+        data["commit_status"] == "skipped" && data["commit_detail"].as_str().unwrap().contains("status.events.jsonl")
+    );
+}
+
+#[test]
+fn a_clone_without_the_coordination_branch_starts_no_second_history() {
+    let origin = Scratch::finalized("coord");
+    let clone = Scratch { mission: origin.mission.clone(), ..Scratch::empty() };
+    clone.git(&["clone", "--quiet", "--single-branch", origin.root.to_str().unwrap(), "."]);
+    assert!(
+        clone.refused("STATUS_READ_PATH_NOT_FOUND", "tasks", json!({}))["message"]
+            .as_str()
+            .unwrap()
+            .contains("git fetch")
+    );
+    assert_eq!(clone.ok("doctor", json!({}))["healthy"], false);
+}

@@ -51,18 +51,21 @@ pub fn record_analysis(project: &Project, request: RecordAnalysisRequest) -> Res
 }
 
 fn record(mission: &Mission, submitted: &types::Document, agent: &str) -> Result<Committed<Recorded>> {
-    let (findings, body) = validate(submitted)?;
+    let (findings, others, body) = validate(submitted)?;
     let verdict = Verdict::of(&findings);
     let inputs = input_artifacts(mission)?;
     if let Some(name) = INPUTS.iter().find(|name| inputs[name]["sha256"].is_null()) {
         let message = format!("{} is missing, so there is nothing to record an analysis of.", mission.path(name));
         return Err(Code::RecordAnalysisWriteNotConfirmed.because(message).with("submitted_verdict", verdict));
     }
-    let header = json!({
+    let mut header = json!({
         "schema_version": 1, "artifact_type": "spec-kitty.analysis-report", "command": "/spec-kitty.analyze",
         "mission_slug": mission.name, "mission_id": mission.id(), "generated_at": Time::now().to_string(), "analyzer_agent": agent,
         "input_artifacts": inputs, "verdict": verdict, "issue_counts": findings::counts(&findings), "findings": findings,
     });
+    for (key, value) in &others {
+        header.as_object_mut().expect("an object").entry(key).or_insert(value.clone());
+    }
     let report = frontmatter::render(header.as_object().expect("an object"), &body);
     // What could not be read back must not replace what can.
     files::within_limit("The report", report.len() as u64, files::DOCUMENT_LIMIT)?;
@@ -71,7 +74,8 @@ fn record(mission: &Mission, submitted: &types::Document, agent: &str) -> Result
     // A damaged report is simply replaced.
     let stored = mission.text(file::ANALYSIS).unwrap_or_default().unwrap_or_default();
     let same = Document::parse(&stored).ok().flatten().filter(|old| {
-        ["findings", "input_artifacts", "verdict"].iter().all(|key| old.fields.get(*key) == Some(&header[key]))
+        let keys = ["findings", "input_artifacts", "verdict"].into_iter().chain(others.keys().map(String::as_str));
+        keys.filter(|key| *key != "generated_at").all(|key| old.fields.get(key) == Some(&header[key]))
             && old.body.trim().lines().eq(body.trim().lines())
     });
     let earlier = same.as_ref().and_then(|old| old.fields.get("generated_at")?.as_str());
@@ -92,8 +96,8 @@ fn record(mission: &Mission, submitted: &types::Document, agent: &str) -> Result
     )
 }
 
-/// The findings, and the text below them.
-fn validate(submitted: &types::Document) -> Result<(Vec<Finding>, String)> {
+/// The findings, the frontmatter's keys that are the author's own, and the text below.
+fn validate(submitted: &types::Document) -> Result<(Vec<Finding>, Object, String)> {
     let text = match submitted {
         types::Document::Text(text) => text,
         types::Document::Unreadable(why) => {
@@ -114,7 +118,9 @@ fn validate(submitted: &types::Document) -> Result<(Vec<Finding>, String)> {
     })?;
     let findings = findings::parse(&document.fields)
         .map_err(|why| malformed.because(format!("The report's frontmatter: {why}.")))?;
-    Ok((findings, document.body.trim_start_matches(['\r', '\n']).trim_end().replace("\r\n", "\n") + "\n"))
+    let mut others = document.fields;
+    others.retain(|key, _| !["schema", "findings", "counts", "verdict_hint"].contains(&key.as_str()));
+    Ok((findings, others, document.body.trim_start_matches(['\r', '\n']).trim_end().replace("\r\n", "\n") + "\n"))
 }
 
 impl Analysis {
@@ -123,17 +129,29 @@ impl Analysis {
         let Some(text) = files::text(&path)? else { return Ok(None) };
         let fields = Document::parse(&text).map_err(|error| error.in_file(&path))?.map(|document| document.fields);
         let fields = Value::from(fields.unwrap_or_default());
-        let current = input_artifacts(mission)?;
+        let (current, mut stale) = (input_artifacts(mission)?, false);
+        for name in INPUTS.iter().chain(&["charter"]) {
+            let recorded = &fields["input_artifacts"][name]["sha256"];
+            stale = stale
+                || (*recorded != current[name]["sha256"]
+                    && !differs_in_line_endings(&current[name]["path"], recorded)?);
+        }
         Ok(Some(Self {
             verdict: findings::word(&fields["verdict"]).unwrap_or(Verdict::Unknown),
-            stale: INPUTS
-                .iter()
-                .chain(&["charter"])
-                .any(|name| fields["input_artifacts"][name]["sha256"] != current[name]["sha256"]),
+            stale,
             generated_at: fields["generated_at"].as_str().map(String::from),
             findings: fields["findings"].as_array().into_iter().flatten().filter_map(Finding::parse).collect(),
         }))
     }
+}
+
+/// A checkout on another system changes the bytes, and not the design.
+fn differs_in_line_endings(path: &Value, recorded: &Value) -> Result<bool> {
+    let Some(bytes) = path.as_str().map_or(Ok(None), |path| files::bytes(path, files::DOCUMENT_LIMIT))? else {
+        return Ok(false);
+    };
+    let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n");
+    Ok(*recorded == sha256(&text) || *recorded == sha256(text.replace('\n', "\r\n")))
 }
 
 /// The project's charter: its path and its bytes.

@@ -32,16 +32,21 @@ pub struct Finding {
     severity: Severity,
     category: Option<String>,
     summary: Option<String>,
+    #[serde(flatten)]
+    others: Object,
 }
 
 impl Finding {
     pub fn parse(value: &Value) -> Option<Self> {
         let text = |key| json::scalar_text(&value[key]);
+        let mut others = value.as_object()?.clone();
+        others.retain(|key, _| !["id", "severity", "category", "summary"].contains(&key.as_str()));
         Some(Self {
             id: text("id"),
             severity: word(&value["severity"])?,
             category: text("category"),
             summary: text("summary"),
+            others,
         })
     }
 }

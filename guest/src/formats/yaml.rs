@@ -48,6 +48,7 @@ pub fn read<T: DeserializeOwned>(path: &str) -> Result<Option<T>> {
 
 /// One `key: value` entry in block style, as lines.
 pub fn entry(key: &str, value: &Value) -> Vec<String> {
+    let key = scalar(&key.into());
     let nested = |lines: Vec<String>| [format!("{key}:")].into_iter().chain(lines).collect();
     match value {
         Value::Array(items) if !items.is_empty() => nested(items.iter().flat_map(item).collect()),

@@ -24,7 +24,8 @@ pub struct Cleanup {
 }
 
 /// The work has landed, so a failure here is reported and fails nothing. A repeat of the merge tries again.
-pub fn run(mission: &Mission, landing: &Landing) -> Cleanup {
+/// Until the merge `is_recorded` in a commit, the branches are what proves it.
+pub fn run(mission: &Mission, landing: &Landing, is_recorded: bool) -> Cleanup {
     let mut cleanup = Cleanup::default();
     let mut keep = |worktree: &str, reason: String| {
         cleanup.kept.push(Kept { path: mission.project.absolute(&mission.project.worktree(worktree)), reason });
@@ -39,26 +40,18 @@ pub fn run(mission: &Mission, landing: &Landing) -> Cleanup {
     }
     let outcomes = git::remove_worktrees(&removable);
     for (worktree, refusal) in removable.iter().zip(&outcomes) {
-        refusal.iter().for_each(|detail| keep(worktree, format!("It may hold uncommitted work. Git says: {detail}")));
+        refusal.iter().for_each(|detail| keep(worktree, format!("It may hold uncommitted work: {detail}")));
     }
     for lane in &landing.abandoned {
         if git::head_of(Some(&lane.worktree(mission))).is_ok_and(|head| head.is_some()) {
-            keep(&lane.worktree(mission), "Its packages are canceled, so its work was not merged.".to_owned());
+            keep(&lane.worktree(mission), "Its packages are canceled.".to_owned());
         }
     }
     cleanup.removed_any = outcomes.contains(&None);
 
-    // A coordination branch still holds the mission's status. The host spares any branch that is checked out.
-    let is_spent = mission.meta.text("coordination_branch") != Some(&landing.mission_branch)
-        && landing.mission_branch.starts_with("kitty/");
-    branches.extend(
-        landing
-            .base
-            .clone()
-            .filter(|_| is_spent && !landing.lanes.is_empty())
-            .map(|tip| (landing.mission_branch.clone(), tip)),
-    );
-    if !branches.is_empty() && !mission.meta.is_set("retain_branches") {
+    // The host spares any branch that is checked out.
+    branches.extend(landing.spent_mission_tip.clone().map(|tip| (landing.mission_branch.clone(), tip)));
+    if is_recorded && !branches.is_empty() && !mission.meta.is_set("retain_branches") {
         let deleted: Result<()> = git::delete_branches(&branches).map_err(Refusal::from);
         cleanup
             .warnings

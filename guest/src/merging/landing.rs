@@ -18,7 +18,7 @@ use crate::{
         writes::LockScope,
     },
     log::{Log, Move, State},
-    mission::{Commit, Committed, Identity, Mission, Pending, file},
+    mission::{Commit, CommitStatus, Committed, Identity, Mission, Pending, file},
     platform::{Project, clock::Time},
     refusal::{Code, Refusal, Result, filled},
     requests::merging::MergeMissionRequest,
@@ -60,8 +60,7 @@ pub fn merge_mission(project: &Project, request: MergeMissionRequest) -> Result<
     })?;
 
     let has_moved = result != landing.target_tip;
-    let earlier =
-        mission.meta.text("merged_commit").filter(|_| !has_moved && mission.meta.text("merged_into") == Some(&target));
+    let earlier = mission.meta.text("merged_commit").filter(|_| !has_moved && landing.has_earlier_merge);
     let merge_commit = earlier.unwrap_or(&result).to_owned();
     let mut reply = Merged {
         identity: mission.identity(),
@@ -75,7 +74,7 @@ pub fn merge_mission(project: &Project, request: MergeMissionRequest) -> Result<
         worktree_removed: false,
         kept_worktrees: Vec::new(),
         pushed: false,
-        warnings: Vec::new(),
+        warnings: landing.warnings.clone(),
     };
     if request.dry_run {
         return Ok(Committed { reply, commit: Commit::skipped("This is a dry run.") });
@@ -91,12 +90,12 @@ pub fn merge_mission(project: &Project, request: MergeMissionRequest) -> Result<
             false => cause,
         })?;
 
-    let cleanup = cleanup::run(&mission, &landing);
+    let cleanup = cleanup::run(&mission, &landing, published.commit.commit_status < CommitStatus::Failed);
     let Committed { reply, commit } = &mut published;
     commit.commit_hash.get_or_insert(merge_commit);
     reply.no_op &= !cleanup.removed_any;
-    (reply.worktree_removed, reply.kept_worktrees, reply.warnings) =
-        (cleanup.kept.is_empty(), cleanup.kept, cleanup.warnings);
+    (reply.worktree_removed, reply.kept_worktrees) = (cleanup.kept.is_empty(), cleanup.kept);
+    reply.warnings.extend(cleanup.warnings);
     if request.push {
         let failed = |error| {
             Code::PushFailed.because(format!("The mission is merged, but not pushed. {}", Refusal::from(error).message))

@@ -1,32 +1,33 @@
 //! Everything that must hold before a mission may land.
 
-use serde_json::Value;
-
 use super::package_ids;
 use crate::{
     host::git,
     log::{Log, Standings, State},
     mission::{Mission, file},
     packages::{
-        is_approval,
         lanes::{Lane, Lanes, PLANNING_LANE},
         tip_here_or_on_origin,
     },
     refusal::{Code, Result},
 };
 
+#[derive(Default)]
 pub struct Landing {
     pub target: String,
     pub target_tip: String,
+    /// Whether the target still has the merge that `meta.json` records.
+    pub has_earlier_merge: bool,
     pub mission_branch: String,
-    /// The mission branch's tip.
-    pub base: Option<String>,
+    /// The mission branch's tip, if it holds nothing of its own and so may go.
+    pub spent_mission_tip: Option<String>,
     /// The lanes that have a branch and approved work.
     pub lanes: Vec<ApprovedLane>,
-    /// The lanes that have a branch, and whose packages are all canceled.
+    /// The lanes whose packages are all canceled.
     pub abandoned: Vec<Lane>,
     /// The packages that are approved or done.
     pub wp_ids: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 pub struct ApprovedLane {
@@ -40,81 +41,129 @@ pub struct ApprovedLane {
 
 pub fn check(mission: &Mission, log: &Log, target: &str) -> Result<Landing> {
     let refuse = |why: String| Code::PreflightFailed.because(why);
-    let lanes = Lanes::read(mission)?
-        .ok_or_else(|| refuse(format!("{} is missing. Call `tasks` first.", mission.path(file::LANES))))?;
-    let target_tip = git::branch_tip(target)?.ok_or_else(|| refuse(format!("There is no branch {target}.")))?;
-    let standings = log.standings();
-    let mut wp_ids = package_ids(mission, &standings)?;
-    wp_ids.retain(|id| standings.state(id) != State::Canceled);
-    let unfinished = wp_ids.iter().filter(|id| !standings.state(id).is_approved_or_done());
+    if mission.project.head()?.is_some_and(|head| head.busy) {
+        return Err(refuse("A merge, rebase or cherry-pick is under way in the project. Finish it first.".into()));
+    }
+    let missing = || refuse(format!("{} is missing. Call `tasks` first.", mission.path(file::LANES)));
+    let (lanes, standings) = (Lanes::read(mission)?.ok_or_else(missing)?, log.standings());
+    let mut landing = Landing {
+        target: target.to_owned(),
+        target_tip: git::branch_tip(target)?.ok_or_else(|| refuse(format!("There is no branch {target}.")))?,
+        mission_branch: lanes.mission_branch.clone(),
+        wp_ids: package_ids(mission, &standings)?,
+        warnings: canceled_work(&lanes, &standings),
+        ..Landing::default()
+    };
+    landing.has_earlier_merge = mission.meta.text("merged_commit").is_some_and(|commit| landing.target_has(commit));
+    landing.wp_ids.retain(|id| standings.state(id) != State::Canceled);
+
+    let unfinished = landing.wp_ids.iter().filter(|id| !standings.state(id).is_approved_or_done());
     let mut errors: Vec<_> = unfinished
         .map(|id| format!("{id} is {}, and must be approved, done or canceled.", standings.state(id)))
         .collect();
-
-    let (mut approved, mut abandoned) = (Vec::new(), Vec::new());
     for lane in lanes.lanes {
-        let branch = lane.branch(mission);
-        let (tip, landed) = (tip_here_or_on_origin(&branch)?, landed_commit(mission, target, &lane));
-        if lane.wp_ids.iter().all(|id| standings.state(id) == State::Canceled) {
-            abandoned.extend(tip.map(|_| lane));
-            continue;
+        errors.extend(landing.add_lane(mission, lane, log, &standings)?);
+    }
+    if !errors.is_empty() {
+        return Err(refuse(format!("The mission cannot be merged. {}", errors.join(" "))).with("errors", errors));
+    }
+    landing.check_mission_branch(mission)?;
+    let home = mission.target_branch()?;
+    landing.warnings.extend(
+        (home != target).then(|| format!("The mission's status is committed on {home}. Merge that into {target} too.")),
+    );
+    Ok(landing)
+}
+
+impl Landing {
+    fn target_has(&self, commit: &str) -> bool {
+        git::commits(commit, std::slice::from_ref(&self.target_tip)).is_ok_and(|missing| missing.is_empty())
+    }
+
+    /// Gives the reason why the lane cannot land, if there is one.
+    fn add_lane(&mut self, mission: &Mission, lane: Lane, log: &Log, standings: &Standings) -> Result<Option<String>> {
+        if is_canceled(&lane, standings) {
+            self.abandoned.push(lane);
+            return Ok(None);
         }
-        let stamp = approved_commit(log, &standings, &lane);
-        match tip {
-            Some(tip) if stamp.as_ref().is_some_and(|stamp| *stamp != tip) => {
-                errors.push(format!("{branch} has moved since its last approval. Review it again, and approve it."));
-            }
+        let (branch, stamp) = (lane.branch(mission), lane.approved_commit(log, standings));
+        let recorded = mission.meta.0.get("merged_lanes").and_then(|lanes| lanes[&lane.lane_id].as_str());
+        let landed =
+            recorded.filter(|landed| self.has_earlier_merge && stamp.as_ref().is_none_or(|stamp| stamp == landed));
+        // What origin has of a lane that has landed may be out of date.
+        let tip = if landed.is_some() { git::branch_tip(&branch)? } else { tip_here_or_on_origin(&branch)? };
+        Ok(match tip {
+            Some(tip) if stamp.as_ref().is_some_and(|stamp| *stamp != tip) => Some(format!(
+                "{branch} has moved since its last approval. Move {} `--to in_progress` with a --review-ref, and review it again.",
+                lane.wp_ids.join(" or ")
+            )),
             Some(tip) => {
                 let must_land = landed != Some(&tip);
-                approved.push(ApprovedLane {
+                self.lanes.push(ApprovedLane {
                     worktree: lane.worktree(mission),
                     id: lane.lane_id,
                     branch,
                     tip,
                     must_land,
                 });
+                None
             }
-            None if landed.is_some()
-                || lane.lane_id == PLANNING_LANE && stamp.is_none()
-                || !was_claimed(&standings, &lane) => {}
-            None if stamp.is_some_and(|stamp| {
-                git::commits(&stamp, std::slice::from_ref(&target_tip)).is_ok_and(|new| new.is_empty())
-            }) => {}
             None => {
-                errors.push(format!("{branch} is gone, and its work cannot be found on {target}. Restore the branch."))
+                let never_had_a_branch = !lane.wp_ids.iter().any(|id| was_in(standings, id, State::Claimed))
+                    || (lane.lane_id == PLANNING_LANE && stamp.is_none());
+                let last_seen = stamp.as_deref().or(recorded);
+                let is_safe =
+                    landed.is_some() || never_had_a_branch || last_seen.is_some_and(|commit| self.target_has(commit));
+                let remedy = last_seen.map_or("Restore the branch".to_owned(), |commit| {
+                    format!("Restore it with `git branch {branch} {commit}`")
+                });
+                (!is_safe)
+                    .then(|| format!("{branch} is gone, and its work cannot be found on {}. {remedy}.", self.target))
             }
+        })
+    }
+
+    fn check_mission_branch(&mut self, mission: &Mission) -> Result<()> {
+        // A coordination branch goes on holding the mission's status.
+        let is_ours = mission.meta.text("coordination_branch") != Some(&self.mission_branch)
+            && self.mission_branch.starts_with("kitty/");
+        let Some(tip) = git::branch_tip(&self.mission_branch)?.filter(|_| is_ours) else { return Ok(()) };
+        let elsewhere: Vec<_> =
+            self.lanes.iter().map(|lane| lane.tip.clone()).chain([self.target_tip.clone()]).collect();
+        if git::commits(&tip, &elsewhere)?.iter().any(|commit| commit.parents.len() < 2) {
+            self.warnings.push(format!(
+                "{} has commits that no approved lane has. They are not merged, and the branch stays.",
+                self.mission_branch
+            ));
+        } else {
+            self.spent_mission_tip = Some(tip);
+        }
+        Ok(())
+    }
+}
+
+/// Canceling a package does not take its commits out of a lane that was approved with them in it.
+fn canceled_work(lanes: &Lanes, standings: &Standings) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for lane in &lanes.lanes {
+        let is_built_on =
+            |other: &Lane| other.depends_on_lanes.contains(&lane.lane_id) && !is_canceled(other, standings);
+        for id in lane.wp_ids.iter().filter(|id| standings.state(id) == State::Canceled) {
+            let shares_a_lane = !is_canceled(lane, standings) && was_in(standings, id, State::Claimed);
+            let was_inherited = was_in(standings, id, State::Approved) && lanes.lanes.iter().any(is_built_on);
+            warnings
+                .extend((shares_a_lane || was_inherited).then(|| {
+                    format!("{id} is canceled, but an approved lane may hold commits of it, and those land.")
+                }));
         }
     }
-    if !errors.is_empty() {
-        return Err(refuse(format!("The mission cannot be merged. {}", errors.join(" "))).with("errors", errors));
-    }
-    let base = git::branch_tip(&lanes.mission_branch)?;
-    Ok(Landing {
-        target: target.to_owned(),
-        target_tip,
-        mission_branch: lanes.mission_branch,
-        base,
-        lanes: approved,
-        abandoned,
-        wp_ids,
-    })
+    warnings
 }
 
-/// What an earlier merge into this target landed of the lane.
-fn landed_commit<'a>(mission: &'a Mission, target: &str, lane: &Lane) -> Option<&'a str> {
-    mission.meta.0.get("merged_lanes").filter(|_| mission.meta.text("merged_into") == Some(target))?[&lane.lane_id]
-        .as_str()
+fn is_canceled(lane: &Lane, standings: &Standings) -> bool {
+    lane.wp_ids.iter().all(|id| standings.state(id) == State::Canceled)
 }
 
-/// The commit that the lane's last approval vouched for. Spec Kitty 3 records none.
-fn approved_commit(log: &Log, standings: &Standings, lane: &Lane) -> Option<String> {
-    let (_, row) = standings
-        .ordered
-        .iter()
-        .rfind(|(step, _)| is_approval(step.from, step.to) && lane.wp_ids.contains(&step.wp_id))?;
-    log.value(row).pointer("/policy_metadata/lane_head").and_then(Value::as_str).map(String::from)
-}
-
-fn was_claimed(standings: &Standings, lane: &Lane) -> bool {
-    standings.ordered.iter().any(|(step, _)| step.to == State::Claimed && lane.wp_ids.contains(&step.wp_id))
+fn was_in(standings: &Standings, wp_id: &str, state: State) -> bool {
+    standings.of(wp_id).is_some_and(|standing| standing.applied.iter().any(|(step, _)| step.to == state))
 }

@@ -32,11 +32,9 @@ impl Strategy {
     /// The target's own tip if it has all of the work already, as after an interrupted call.
     pub fn result(self, merger: &Merger, landing: &Landing) -> Result<String> {
         let Landing { target, target_tip, mission_branch, .. } = landing;
-        let mut unlanded = landing.lanes.iter().filter(|lane| lane.must_land).peekable();
-        if unlanded.peek().is_none() {
-            return Ok(target_tip.clone());
-        }
-        let mut work = landing.base.clone().unwrap_or(target_tip.clone());
+        let mut unlanded = landing.lanes.iter().filter(|lane| lane.must_land);
+        // Only approved lanes land. Nobody reviewed what the mission branch has of its own.
+        let Some(mut work) = unlanded.next().map(|first| first.tip.clone()) else { return Ok(target_tip.clone()) };
         for lane in unlanded {
             work = merger.merge(&work, &lane.tip, &format!("Merge {} into {mission_branch}", lane.branch))?;
         }

@@ -3,10 +3,10 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Mission, coordination::Coordination, file};
+use super::{MISSIONS, Mission, coordination::Coordination, file};
 use crate::{
     formats::json,
-    host::git::{self, GitError},
+    host::git::{self, ChangedFile, GitError},
     platform::{ChangeSet, Project},
     refusal::{Code, Refusal, Result},
     run::LIFECYCLE_RECORDS,
@@ -111,9 +111,18 @@ impl Commit {
             if head.and_then(|head| head.branch).as_deref() != Some(branch) {
                 return Ok(Self::skipped(format!("The branch {branch} is not checked out.")));
             }
-            let changed = git::changed_files(checkout, paths)?;
+            let (ignored, changed): (Vec<_>, Vec<_>) =
+                git::changed_files(checkout, paths)?.into_iter().partition(|file| file.ignored);
+            // Stray files inside a named folder do not count, and a project may well ignore `kitty-ops`.
+            let is_wanted = |file: &&ChangedFile| {
+                paths.iter().any(|path| path.starts_with(MISSIONS) && path.starts_with(&file.path))
+            };
+            let left_out = ignored
+                .iter()
+                .find(is_wanted)
+                .map_or(Self::unchanged(), |file| Self::skipped(format!("Git ignores {}.", file.path)));
             if changed.is_empty() {
-                return Ok(Self::unchanged());
+                return Ok(left_out);
             }
             let hash = git::commit_files(checkout, &changed, subject)?;
             Ok(Self {
@@ -122,7 +131,8 @@ impl Commit {
                 commit_hashes: vec![BranchCommit { branch: branch.to_owned(), hash }],
                 files_committed: changed.into_iter().map(|file| file.path).collect(),
                 ..Self::new(CommitStatus::Committed, None)
-            })
+            }
+            .and(left_out))
         };
         attempt().unwrap_or_else(|error| Refusal::from(error).into())
     }

@@ -3,8 +3,9 @@
 use super::{MISSIONS, Mission, file};
 use crate::{
     host::git,
+    log::Log,
     platform::files,
-    refusal::{Code, Result},
+    refusal::{Code, Refusal, Result},
 };
 
 /// What has become of a mission's coordination branch.
@@ -68,6 +69,28 @@ impl Mission {
             let start = if git::branch_tip(branch)?.is_some() { None } else { git::origin_tip(branch)? };
             git::add_worktree(&worktree, branch, start.as_deref())?;
         }
-        self.coordination().map(drop)
+        match self.coordination()? {
+            Coordination::WorktreeMissing(_) => {
+                let path = format!("{}/{}", self.coordination_folder(), file::LOG);
+                Err(Refusal::damaged(&path, "it is missing. Bring it back with `git restore` in that worktree"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Refuses a finalized mission whose status is on a branch that this clone has not fetched.
+    /// Starting afresh would give it a second history.
+    pub fn require_status_at_hand(&self, status: &Log) -> Result<()> {
+        let Some(branch) = self.meta.text("coordination_branch") else { return Ok(()) };
+        if self.coordination()? != Coordination::None
+            || status.transitions().next().is_some()
+            || !self.has(file::LANES)?
+        {
+            return Ok(());
+        }
+        Err(Code::StatusReadPathNotFound.because(format!(
+            "The packages' status is on the branch {branch}, which is not here. Run `git fetch origin {branch}:{branch}`. \
+             If it is lost, remove coordination_branch from meta.json and call `tasks`."
+        )))
     }
 }

@@ -40,6 +40,20 @@ pub mod file {
 
     /// What Purrser writes and people do not. Any verb commits whichever of these are outstanding.
     pub const MANAGED: [&str; 9] = [META, LANES, LOG, SNAPSHOT, MATRIX, ANALYSIS, DECISIONS, RUN_EVENTS, RUN_DECISIONS];
+    /// What authors write, and agents need in their worktrees.
+    pub const DESIGN: [&str; 11] = [
+        SPEC,
+        PLAN,
+        TASKS,
+        OUTLINE,
+        PACKAGES,
+        "research.md",
+        "data-model.md",
+        "quickstart.md",
+        "research",
+        "contracts",
+        "checklists",
+    ];
     /// What a coordination branch holds.
     pub const STATUS: [&str; 5] = [LOG, SNAPSHOT, MATRIX, RUN_EVENTS, RUN_DECISIONS];
 }

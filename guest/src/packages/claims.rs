@@ -141,7 +141,7 @@ pub fn start_implementation(
     if from != State::Planned {
         require_holder(&mission, standing, actor)?;
     }
-    workspace.prepare(&standings)?;
+    workspace.prepare(&log, &standings)?;
 
     let step = |pair: &[State]| Move {
         policy_metadata: Some(policy.clone()),

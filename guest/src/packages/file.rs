@@ -84,6 +84,11 @@ impl Located {
 }
 
 impl Package {
+    /// A package that only the log still knows.
+    pub fn without_file(id: String) -> Self {
+        Self { id, path: String::new(), fields: Object::new(), source: String::new(), body_start: 0 }
+    }
+
     /// One for each id.
     pub fn all(mission: &Mission) -> Result<Vec<Self>> {
         let mut located = locate_all(mission)?;
@@ -117,6 +122,13 @@ impl Package {
         let not_an_id = |text: &str| {
             Refusal::damaged(&self.path, format_args!("the dependency `{text}` is not an id such as WP01"))
         };
+        let is_near_miss = |key: &&String| {
+            let key = key.to_ascii_lowercase().replace('-', "_");
+            ["dependencies", "dependency", "depends_on", "depends", "deps"].contains(&key.as_str())
+        };
+        if let Some(key) = self.fields.keys().find(is_near_miss).filter(|_| !self.fields.contains_key("dependencies")) {
+            return Err(Refusal::damaged(&self.path, format_args!("`{key}` must be spelt `dependencies`")));
+        }
         let listed = self.list("dependencies")?;
         let named = listed.iter().filter(|text| !text.eq_ignore_ascii_case("none"));
         named.map(|text| parse_id(text).ok_or_else(|| not_an_id(text))).collect()

@@ -2,8 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::transition::is_approval;
 use crate::{
     formats::json::{self, Object},
+    log::{Log, Standings},
     mission::{Mission, file},
     refusal::{Refusal, Result},
 };
@@ -55,6 +57,13 @@ impl Lanes {
 impl Lane {
     pub fn branch(&self, mission: &Mission) -> String {
         format!("{}-{}", mission.branch_stem(), self.lane_id)
+    }
+
+    /// The commit that its last approval vouched for. Spec Kitty 3 records none.
+    pub fn approved_commit(&self, log: &Log, standings: &Standings) -> Option<String> {
+        let mut moves = standings.ordered.iter();
+        let (_, row) = moves.rfind(|(step, _)| is_approval(step.from, step.to) && self.wp_ids.contains(&step.wp_id))?;
+        log.value(row)["policy_metadata"]["lane_head"].as_str().map(String::from)
     }
 
     /// Its folder under `.worktrees`.

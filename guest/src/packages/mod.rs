@@ -14,7 +14,7 @@ pub use file::Package;
 pub use machine::legal_moves;
 pub use notes::{append_history, mark_subtask};
 use serde::Serialize;
-pub use transition::{is_approval, transition};
+pub use transition::transition;
 pub use workspace::{Workspace, resolve_workspace, tip_here_or_on_origin};
 
 use crate::{

@@ -53,10 +53,16 @@ pub fn transition(project: &Project, request: TransitionRequest) -> Result<Commi
     let (result, evidence) =
         (Review::parse(request.review_result_json.as_deref())?, Evidence::parse(request.evidence_json.as_deref())?);
     let (mission, actor) = (Mission::lock(project, &request.mission)?, not_blank("actor", &request.actor)?);
-    let package = file::locate(&mission, &request.wp)?.read()?;
-    let (mut log, workspace) = (Log::of_status(&mission)?, Workspace::of(&mission, &package.id)?);
-
+    let mut log = Log::of_status(&mission)?;
     let standings = log.standings();
+    // A package whose file was removed would otherwise block the merge for ever.
+    let removed = file::parse_id(&request.wp).filter(|id| to == State::Canceled && standings.of(id).is_some());
+    let package = match file::locate(&mission, &request.wp) {
+        Ok(located) => located.read()?,
+        Err(missing) => removed.map(Package::without_file).ok_or(missing)?,
+    };
+    let workspace = Workspace::of(&mission, &package.id)?;
+
     // A package with no status yet can still be forced into one.
     let from = standing(&standings, &package.id).map(|standing| standing.state()).or_else(|refusal| {
         if request.force || matches!(to, State::Planned | State::Canceled) { Ok(State::Genesis) } else { Err(refusal) }
@@ -79,7 +85,7 @@ pub fn transition(project: &Project, request: TransitionRequest) -> Result<Commi
         check_state_of_work(guard, &mission, &package, &workspace, &log, &standings)?;
     }
     if to == State::Claimed {
-        workspace.prepare(&standings)?;
+        workspace.prepare(&log, &standings)?;
     }
 
     let mut policy_metadata = policy.as_ref().map(json::value);

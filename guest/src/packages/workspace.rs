@@ -9,9 +9,9 @@ use super::{
 };
 use crate::{
     host::git,
-    log::Standings,
+    log::{Log, Standings},
     merging::Merger,
-    mission::{Identity, Mission, coordination::Coordination},
+    mission::{self, Identity, Mission, coordination::Coordination},
     platform::Project,
     refusal::{Code, Refusal, Result},
     requests::packages::ResolveWorkspaceRequest,
@@ -115,10 +115,10 @@ impl<'a> Workspace<'a> {
 
     /// Makes the worktree ready, with the plan and the dependencies' work in it. The merges are
     /// worked out first, so a conflict leaves no branch and no folder behind.
-    pub fn prepare(&self, standings: &Standings) -> Result<()> {
+    pub fn prepare(&self, log: &Log, standings: &Standings) -> Result<()> {
         let (Some(lanes), Some(lane)) = (&self.lanes, self.lane()) else { return Ok(()) };
         self.mission.project.require_git("A lane's worktree")?;
-        self.allocate(lanes, lane, standings).map_err(|refusal| {
+        self.allocate(lanes, lane, log, standings).map_err(|refusal| {
             let reason = refusal.message.clone();
             refusal
                 .damage_as(Code::LaneAllocationFailed)
@@ -128,7 +128,7 @@ impl<'a> Workspace<'a> {
         })
     }
 
-    fn allocate(&self, lanes: &Lanes, lane: &Lane, standings: &Standings) -> Result<()> {
+    fn allocate(&self, lanes: &Lanes, lane: &Lane, log: &Log, standings: &Standings) -> Result<()> {
         let (mission, refuse) = (self.mission, |why: String| Code::LaneAllocationFailed.because(why));
         let (branch, worktree, target) = (lane.branch(mission), lane.worktree(mission), mission.target_branch()?);
         let checked_out = git::head_of(Some(&worktree))?;
@@ -154,19 +154,20 @@ impl<'a> Workspace<'a> {
 
         let merger = Merger::new(mission, Code::LaneAllocationFailed)?;
         let mut tip = self.tip()?.unwrap_or(base.clone());
-        // A planning commit that a rebase has left behind, or that this clone lacks, is of no use.
-        let is_on_target = |commit: &&String| {
-            git::commits(commit, std::slice::from_ref(&target_tip)).is_ok_and(|missing| missing.is_empty())
-        };
-        if let Some(planning) = lanes.planning_commit_sha.as_ref().filter(|_| tip != target_tip).filter(is_on_target) {
-            tip = merger.merge(&tip, planning, &format!("Merge the plan into {}", lane.lane_id))?;
+        // The base may be older than the design, or than a revision of it.
+        let design = mission::file::DESIGN.map(|name| mission.path(name));
+        let is_design = |path: &String| design.iter().any(|name| path.starts_with(name));
+        if tip != target_tip && git::paths_changed(&tip, &target_tip)?.iter().any(is_design) {
+            tip = merger.merge(&tip, &target_tip, &format!("Merge the plan into {}", lane.lane_id))?;
         }
         let has_approved_work = |other: &&Lane| other.wp_ids.iter().any(|id| standings.state(id).is_approved_or_done());
         for other in
             lanes.lanes.iter().filter(|other| lane.depends_on_lanes.contains(&other.lane_id)).filter(has_approved_work)
         {
             // With its branch gone, a finished lane's work can only be on the target.
-            let work = tip_here_or_on_origin(&other.branch(mission))?.unwrap_or(target_tip.clone());
+            let work = tip_here_or_on_origin(&other.branch(mission))?;
+            // What was committed after the approval is not reviewed, and stays out.
+            let work = work.map_or(target_tip.clone(), |tip| other.approved_commit(log, standings).unwrap_or(tip));
             tip =
                 merger.merge(&tip, &work, &format!("Merge dependency lane {} into {}", other.lane_id, lane.lane_id))?;
         }

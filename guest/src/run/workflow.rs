@@ -219,10 +219,10 @@ impl Source {
             }
         }
         for folder in [".kittify/overrides/missions", ".kittify/missions"] {
-            for name in ["mission-runtime.yaml", "mission.yaml"] {
+            for name in ["mission-runtime.yaml", "mission-runtime.yml", "mission.yaml"] {
                 let path = format!("{folder}/{kind}/{name}");
                 let Some(bytes) = files::bytes(&path, files::DOCUMENT_LIMIT)? else { continue };
-                // Older projects keep a mission type's settings, which are no workflow, under the second name.
+                // Older projects keep a mission type's settings, which are no workflow, under the last name.
                 if name != "mission.yaml" || !parse_yaml(&path, &bytes)?["steps"].is_null() {
                     return Ok(Self { path: Some(path), bytes, is_verbatim: true });
                 }

@@ -151,6 +151,14 @@ impl<'a> Examination<'a> {
         let folder = mission.status_folder()?;
         let status = if folder == mission.folder() { design } else { self.check_log(folder)? };
         self.check_snapshot(&status)?;
+        mission.require_status_at_hand(&status)?;
+        let is_checked_out = status.folder() != mission.folder() && mission.project.has_git();
+        if is_checked_out && git::head_of(Some(&mission.coordination_worktree()))?.is_none() {
+            return Err(Refusal::damaged(
+                status.folder(),
+                "git does not know this worktree. If the project has moved, run `git worktree repair .worktrees/*`",
+            ));
+        }
         self.check_worktrees(&status)
     }
 

@@ -60,7 +60,8 @@ pub fn init(project: &Project, _: InitRequest) -> Result<Committed<Initialized>>
                     "The branch {branch} is protected. `specify` commits these files on its own branch."
                 )));
             }
-            let is_users = |path: &&str| edited.iter().any(|file| file.path == *path && !file.untracked);
+            let is_users =
+                |path: &&str| edited.iter().any(|file| file.path == *path && !file.untracked && !file.ignored);
             let (users, ours): (Vec<_>, Vec<_>) = PROJECT_FILES.into_iter().partition(is_users);
             let ours: Vec<_> = ours.into_iter().map(String::from).collect();
             let mut commit = if ours.is_empty() {

@@ -18,6 +18,9 @@ impl Git<'_> {
         if self.branch_tip(branch)?.as_deref() != Some(old) {
             return Err(GitError::Failed(format!("{branch} moved meanwhile")));
         }
+        if self.repository.is_rebasing(&reference) {
+            return Err(GitError::Failed(format!("{branch} is being rebased. Finish or abort that first")));
+        }
         let moved = if let Some(checkout) = self.checkout_of(branch)? {
             // The branch's own merge options could turn this into a squash or a new commit.
             let no_options = format!("branch.{branch}.mergeOptions=");

@@ -18,6 +18,8 @@ const INHERITED: [&str; 5] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT
 /// They change what a path means.
 const PATHSPEC_MODES: [&str; 4] =
     ["GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_LITERAL_PATHSPECS"];
+/// A lock on the index that lasts longer than this is probably what a crash left, and git's message says so.
+const INDEX_WAIT: Duration = Duration::from_secs(10);
 /// How much of a failed command's output goes into a reply.
 const MOST_DETAIL: usize = 4000;
 
@@ -95,13 +97,14 @@ impl Invocation {
 
     /// Runs the command, again and again while another git holds the index.
     pub fn finish(mut self) -> Result<Finished> {
+        let patience = self.patience.min(Instant::now() + INDEX_WAIT);
         loop {
             let finished = self.attempt()?;
             if finished.code == Some(0) || !finished.complaint.contains("index.lock") {
                 return Ok(finished);
             }
             let pause = Duration::from_millis(20);
-            if Instant::now() + 5 * pause >= self.patience {
+            if Instant::now() + 5 * pause >= patience {
                 return Ok(finished);
             }
             thread::sleep(pause);

@@ -54,6 +54,21 @@ impl Repository {
         Some(top.join(&self.prefix).components().collect())
     }
 
+    /// A guess that starts no process. It misses a hooks folder that only the user's global settings name.
+    pub fn may_have_commit_hook(&self) -> bool {
+        let config = read_line(&self.common_dir.join("config")).unwrap_or_default();
+        self.common_dir.join("hooks/pre-commit").exists() || config.to_ascii_lowercase().contains("hookspath")
+    }
+
+    /// Whether some checkout is rebasing this branch. Its HEAD is detached meanwhile, and an abort resets the branch.
+    pub fn is_rebasing(&self, reference: &str) -> bool {
+        let linked = fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
+        let mut git_dirs = linked.map(|entry| entry.path()).chain([self.common_dir.clone()]);
+        let markers = ["rebase-merge/head-name", "rebase-apply/head-name"];
+        git_dirs
+            .any(|folder| markers.iter().any(|marker| read_line(&folder.join(marker)).as_deref() == Some(reference)))
+    }
+
     pub fn is_busy(&self) -> bool {
         let markers = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
         markers.iter().any(|marker| self.git_dir.join(marker).exists())

@@ -13,7 +13,10 @@ impl Git<'_> {
         }
         // Git would find this out only after it had made the branch.
         if path.is_file() || fs::read_dir(&path).is_ok_and(|mut entries| entries.next().is_some()) {
-            return Err(GitError::Failed(format!("{} is in the way, and is not a worktree", path.display())));
+            return Err(GitError::Failed(format!(
+                "{} is in the way, and is not a worktree. If the project has moved, run `git worktree repair .worktrees/*`",
+                path.display()
+            )));
         }
         if !parent.exists() {
             fs::create_dir(&parent)?;
@@ -25,12 +28,15 @@ impl Git<'_> {
             self.command(&["worktree", "remove"]).arguments([&path]).output()?;
         }
         let add = self.command(&["worktree", "add", "--quiet"]);
-        match start {
+        let added = match start {
             Some(start) => add.arguments(["--no-track", "-b", branch]).arguments([&path]).arguments([object(start)?]),
             None => add.arguments([&path]).arguments([branch]),
         }
-        .output()
-        .map(drop)
+        .output();
+        // Git passes on the exit code of a post-checkout hook, although the worktree is made.
+        let is_made =
+            |error: &GitError| matches!(error, GitError::Failed(_)) && self.repository.linked(&path).is_some();
+        added.map(drop).or_else(|error| if is_made(&error) { Ok(()) } else { Err(error) })
     }
 
     fn is_registered(&self, path: &Path) -> bool {
@@ -42,6 +48,12 @@ impl Git<'_> {
 
     /// Git itself refuses if there is uncommitted work.
     pub fn remove_worktree(&self, name: &str) -> Result<()> {
+        // An ignored folder is taken for build output. A lone ignored file, such as `.env`, may be someone's only copy.
+        let list = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+        let ignored = self.command_in(&self.worktree_path(name)?, &list).output()?;
+        if let Some(file) = ignored.split_terminator('\0').find(|path| !path.ends_with('/')) {
+            return Err(GitError::Failed(format!("{file} is ignored by git, and would be lost")));
+        }
         // With untracked files hidden by the user's configuration, git would delete them.
         let remove = self.command(&["-c", "status.showUntrackedFiles=all", "worktree", "remove"]);
         remove.arguments([self.worktree_path(name)?]).output().map(drop)

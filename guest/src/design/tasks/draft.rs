@@ -123,12 +123,12 @@ impl Drafted {
                 entry.dependencies.join(", ")
             ));
         }
-        if let Some(line) = entry.unclear.as_ref().filter(|_| dependencies.is_empty()) {
-            let why = format!("{line} names no package for {id}. Write ids such as WP01, or `none`");
+        if let Some(line) = entry.unclear.as_ref().filter(|_| dependencies == entry.dependencies) {
+            let why = format!("{line} is not a plain list of what {id} depends on. Write ids such as WP01, or `none`");
             if !file.fields.contains_key("dependencies") {
                 return Err(Refusal::damaged(&mission.path(source), why));
             }
-            warnings.push(format!("{source} {why}. The frontmatter's empty list stands."));
+            warnings.push(format!("{source} {why}."));
         }
 
         let listed = file.list("requirement_refs")?;

@@ -101,9 +101,7 @@ fn finalize(mission: &Mission, dry_run: bool) -> Result<Committed<Finalized>> {
     let checked = super::check(mission, &status)?;
     let (draft, target) = (&checked.draft, mission.target_branch()?);
     let mut pending = Pending::new(format!("Add tasks for feature {}", mission.name));
-    [file::SPEC, file::PLAN, file::TASKS, file::OUTLINE, file::PACKAGES]
-        .iter()
-        .for_each(|name| pending.include(mission.path(name)));
+    file::DESIGN.iter().for_each(|name| pending.include(mission.path(name)));
 
     let (mut modified_wps, mut unchanged_wps) = (Vec::new(), Vec::new());
     for package in &draft.packages {

@@ -1,5 +1,6 @@
 //! `tasks`: checks the work packages, groups them into lanes, and seeds their status.
 
+mod dependencies;
 mod draft;
 mod finalize;
 mod gates;
@@ -38,7 +39,13 @@ pub struct Checked {
 /// Runs every gate, and writes nothing.
 pub fn check(mission: &Mission, status: &Log) -> Result<Checked> {
     let mut problems = Problems::default();
-    let (draft, standings) = (Draft::read(mission, &mut problems)?, status.standings());
+    let (mut draft, standings) = (Draft::read(mission, &mut problems)?, status.standings());
+    mission.require_status_at_hand(status)?;
+    let is_orphan = |id: &&&str| draft.place_of(id).is_none() && !standings.is_settled(id);
+    let orphans: Vec<_> = standings.packages.keys().filter(is_orphan).collect();
+    draft.warnings.extend(
+        orphans.iter().map(|id| format!("{id} has no file any more. Cancel it with a note, or it blocks the merge.")),
+    );
     let graph = gates::dependencies(&draft, &standings, &mut problems);
     gates::requirements(&draft, &mut problems);
     let overlaps = ownership::overlaps(draft.packages.iter().map(|package| &package.ownership));

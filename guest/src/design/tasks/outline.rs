@@ -4,10 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::requirements;
+use super::{
+    dependencies::{self, Dependencies},
+    requirements,
+};
 use crate::{
     formats::{
-        markdown::{self, Line, escaped, strip_prefix_any_case, unstyled},
+        markdown::{self, Line, escaped, strip_prefix_any_case},
         yaml,
     },
     packages::file::{leading_id, parse_id},
@@ -16,7 +19,6 @@ use crate::{
 
 /// Marks a `tasks.md` that holds nothing of an author's.
 pub const GENERATED: &str = "<!-- Generated from wps.yaml. Remove this line to keep your own edits. -->";
-const WAYS_TO_SAY_NONE: [&str; 7] = ["none", "nothing", "no", "n/a", "na", "nil", "independent"];
 
 #[derive(Default)]
 pub struct Entry {
@@ -24,7 +26,7 @@ pub struct Entry {
     pub dependencies: Vec<String>,
     pub requirement_refs: Vec<String>,
     pub subtasks: Vec<String>,
-    /// A line that is about dependencies, and names no package.
+    /// A line about dependencies that could not be fully read.
     pub unclear: Option<String>,
 }
 
@@ -62,29 +64,10 @@ fn heading_id(title: &str) -> Option<String> {
 }
 
 fn read_section(id: &str, lines: &[Line]) -> Entry {
-    let (mut entry, mut in_dependency_list) = (Entry::default(), false);
+    let Dependencies { ids, unclear } = dependencies::read(id, lines);
+    let mut entry = Entry { dependencies: ids, unclear, ..Entry::default() };
     for line in lines {
-        if let Some((_, title)) = line.heading() {
-            in_dependency_list = unstyled(title).trim_end_matches(':').eq_ignore_ascii_case("Dependencies");
-            continue;
-        }
         let item = line.list_item();
-        let stated = dependency_statement(item.unwrap_or(line.text));
-        in_dependency_list &= item.is_some() || stated.is_none();
-        // A sentence that names the package itself may well say who waits for it.
-        let listing = stated.or(item.filter(|_| in_dependency_list));
-        let is_about_itself =
-            |text: &&str| text.split(['(', '.', '|', ';']).next().is_some_and(|clause| clause.contains(id));
-        let ids = listing.filter(|text| !is_about_itself(text)).map(leading_ids).unwrap_or_default();
-        match stated.map(unstyled) {
-            Some("") => in_dependency_list = true,
-            Some(said) if ids.is_empty() && !says_none(said) && line.field().is_some() => {
-                entry.unclear.get_or_insert(format!("line {}: `{}`", line.number, line.text));
-            }
-            _ => {}
-        }
-        extend_once(&mut entry.dependencies, ids);
-
         let is_about_requirements = |label: &str| {
             ["Requirements", "Requirement Refs", "Requirement"].iter().any(|own| label.eq_ignore_ascii_case(own))
         };
@@ -97,49 +80,6 @@ fn read_section(id: &str, lines: &[Line]) -> Entry {
         extend_once(&mut entry.subtasks, subtask.map(String::from));
     }
     entry
-}
-
-/// What follows `Dependencies:` or `Depends on`, at the start of the text or of one of its fields.
-fn dependency_statement(text: &str) -> Option<&str> {
-    let starts = [0].into_iter().chain(text.match_indices(['|', '·', '.', ';']).map(|(at, mark)| at + mark.len()));
-    starts.into_iter().find_map(|start| {
-        let field = text[start..].trim_start_matches(['*', '_', ' ']);
-        let after_label =
-            |label| strip_prefix_any_case(field, label).map(|rest| rest.trim_start_matches(['*', '_', ' ']));
-        let labelled =
-            ["Dependencies", "Dependency"].into_iter().find_map(|label| after_label(label)?.strip_prefix([':', '：']));
-        labelled.or_else(|| after_label("Depends on").map(|rest| rest.trim_start_matches([':', '：'])))
-    })
-}
-
-/// The ids in a list such as `WP01 (the store), WP02 and WP04-WP06`, up to the first other word.
-fn leading_ids(mut text: &str) -> Vec<String> {
-    let mut ids: Vec<String> = Vec::new();
-    loop {
-        let rest = text.trim_start_matches(|c: char| c.is_whitespace() || "*_`,&+/[]".contains(c));
-        let range_end =
-            ["-", "–", "..", "through ", "to "].iter().find_map(|mark| leading_id(rest.strip_prefix(mark)?));
-        let number = |id: &str| id[2..].parse::<u16>().ok();
-        text = if let Some((id, after)) = leading_id(rest) {
-            ids.push(id);
-            after
-        } else if let Some(((last, after), first)) = range_end.zip(ids.last().and_then(|id| number(id))) {
-            ids.extend((first..=number(&last).unwrap_or(0)).skip(1).map(|number| format!("WP{number:02}")));
-            after
-        } else if let Some((_, after)) = rest.strip_prefix('(').and_then(|remark| remark.split_once(')')) {
-            after
-        } else if let Some(after) = strip_prefix_any_case(rest, "and ") {
-            after
-        } else {
-            return ids;
-        };
-    }
-}
-
-fn says_none(text: &str) -> bool {
-    let first_word = text.split(|c: char| !c.is_alphanumeric() && c != '/').find(|word| !word.is_empty());
-    text.starts_with(['—', '–', '-'])
-        || first_word.is_none_or(|word| WAYS_TO_SAY_NONE.iter().any(|none| word.eq_ignore_ascii_case(none)))
 }
 
 fn extend_once(list: &mut Vec<String>, more: impl IntoIterator<Item = String>) {
@@ -189,38 +129,4 @@ pub fn to_markdown(outline: &Outline) -> String {
         format!("\n## {id} - {}\n\nDependencies: {dependencies}\n{subtasks}\n", escaped(&entry.title))
     };
     format!("# Tasks\n\n{GENERATED}\n{}", outline.iter().map(section).collect::<String>())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn entry(section: &str) -> Entry {
-        from_markdown(&format!("## Work Package 9: Title\n\n{section}\n\n## Notes\n\nDepends on WP77\n"))
-            .remove("WP09")
-            .unwrap()
-    }
-
-    #[test]
-    fn dependencies_are_read_as_people_write_them() {
-        for section in [
-            "Dependencies: WP01, WP02",
-            "**Dependencies**: wp01 and wp2.",
-            "- **Depends on:** `WP01` (the store, not WP05), **WP02**. Blocks WP07.",
-            "**Priority**: P1 | **Dependencies**: WP01-WP02",
-            "### Dependencies\n- Depends on WP01 for the store\n- WP02: the index\n### Risks\n- WP08 may clash",
-            "Dependencies:\n- WP01\n- WP02",
-        ] {
-            assert_eq!(entry(section).dependencies, ["WP01", "WP02"], "{section}");
-        }
-    }
-
-    #[test]
-    fn a_dependency_that_names_no_package_is_not_taken_for_none() {
-        assert!(entry("Dependencies: the first one").unclear.is_some());
-        assert!(entry("Dependencies: WP05 must wait until WP09 is merged").unclear.is_some());
-        for section in ["Dependencies: None (runs beside WP01)", "Dependencies: —", "```\nDependencies: WP01\n```"] {
-            assert!(entry(section).unclear.is_none() && entry(section).dependencies.is_empty(), "{section}");
-        }
-    }
 }

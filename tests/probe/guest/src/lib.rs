@@ -52,7 +52,9 @@ impl Guest for Probe {
             "reveal" => project::reveal(&path).is_ok(),
             "exists" => project::exist(std::slice::from_ref(&path))[0],
             "start-branch" => git::start_branch(&path).is_ok(),
-            "commit" => git::commit_files(None, &[ChangedFile { path, untracked: true }], "probe").is_ok(),
+            "commit" => {
+                git::commit_files(None, &[ChangedFile { path, untracked: true, ignored: false }], "probe").is_ok()
+            }
             "loop" => loop {
                 black_box(());
             },
