@@ -3,8 +3,8 @@
 import { buildDemo } from "../dashboard/demo/build.js";
 import { STORIES, type Story } from "../dashboard/demo/missions.js";
 import { dataOf } from "../dashboard/demo/tell.js";
-import { launch, newPage, openLive } from "../test/support/browser.js";
-import { cli, repositoryWith, startServer } from "../test/support/native.js";
+import { launch, newPage, openLive, serveStatic } from "../test/support/browser.js";
+import { cli, folderWith, repositoryWith, startServer } from "../test/support/native.js";
 import { openMemory, openProject } from "../test/support/package.js";
 
 const MISSIONS = 400;
@@ -69,7 +69,11 @@ const painted = (condition: string) => `new Promise((resolve) => {
 })`;
 const ALL_LISTED = painted(`document.querySelectorAll(".missions li").length === ${MISSIONS}`);
 
-const [browser, server] = await Promise.all([launch(), startServer(folder, "dashboard", "--no-open")]);
+const [browser, site, server] = await Promise.all([
+  launch(),
+  serveStatic(),
+  startServer(folder, "dashboard", "--no-open"),
+]);
 try {
   await report("Dashboard: from navigation to the painted list", 10, async () => {
     const { page } = await newPage(browser);
@@ -98,6 +102,17 @@ try {
     const to = round % 2 ? "in_progress" : "blocked";
     return change(mission, to, `.column[data-tone=${to}] [data-package=WP05]`);
   });
+
+  const picked = folderWith(inMemory.files());
+  await report("Static page: from a picked folder to the painted list", 3, async () => {
+    const { page } = await newPage(browser);
+    await page.goto(site.url);
+    await page.evaluate(`addEventListener("change", () => { began = Date.now(); shown = ${ALL_LISTED} }, true)`);
+    await page.locator("input[type=file]").setInputFiles(picked);
+    const time = await page.evaluate<number>("shown.then((now) => now - began)");
+    await page.close();
+    return time;
+  });
 } finally {
-  await Promise.all([browser.close(), server.stop()]);
+  await Promise.all([browser.close(), site.stop(), server.stop()]);
 }

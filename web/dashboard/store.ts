@@ -8,6 +8,8 @@ export class Store {
   failure: Failure | undefined;
   /** Why changes no longer arrive. */
   outage: string | undefined;
+  /** Why the last change made from this page is on disk and not in git. */
+  uncommitted: string | undefined;
 
   readonly #listeners = new Set<() => void>();
   readonly #revisions = new Map<string, number>();
@@ -45,6 +47,8 @@ export class Store {
   /** Calls a verb that changes a mission. Even a refusal may mean that the page is behind. */
   async act<V extends VerbName>(verb: V, request: Requests[V] & { mission: string }): Promise<Envelope<V>> {
     const reply = await this.source.call(verb, request);
+    const { commit_detail } = reply.data as { commit_detail?: string | null };
+    this.uncommitted = (this.source.kind === "live" && reply.success && commit_detail) || undefined;
     this.#changed({ missions: [request.mission], tasks: false });
     return reply;
   }

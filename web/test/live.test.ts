@@ -1,7 +1,7 @@
 // The dashboard that the binary serves, in Chromium.
 
 import assert from "node:assert/strict";
-import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { after, type TestContext, test } from "node:test";
 import { STORIES, type Story } from "../dashboard/demo/missions.js";
 import { dataOf, design } from "../dashboard/demo/tell.js";
@@ -47,7 +47,10 @@ test("a decision that the CLI opens appears, is resolved on the page, and is fou
   const form = page.getByRole("form", { name: "Which index?" });
   await page.getByLabel("Acting as").fill("owner");
   await form.getByRole("radio", { name: "Trigram" }).check();
-  await form.getByRole("button", { name: "Resolve" }).click();
+  await Promise.all([
+    page.waitForResponse("**/v1/resolve-decision"),
+    form.getByRole("button", { name: "Resolve" }).click(),
+  ]);
   await page.getByText("No open decisions").waitFor();
 
   const index = JSON.parse(readFileSync(`${folder}/kitty-specs/${SEARCH}/decisions/index.json`, "utf8"));
@@ -84,7 +87,17 @@ test("claiming a package on the board makes its worktree, and a refused move say
   await card("Planned", "WP01").dragTo(page.getByRole("region", { name: "Claimed" }));
   await page.getByRole("button", { name: "Move" }).click();
   await card("Claimed", "WP01").waitFor();
-  assert.equal(readdirSync(`${folder}/.worktrees`).length, 1);
+  assert.match(git(folder, "worktree", "list"), new RegExp(`\\.worktrees/${mission}-lane-`));
+});
+
+test("a change that git did not take is said to be uncommitted", async (t) => {
+  const { folder, page, visit } = await dashboard(t);
+  git(folder, "switch", "--quiet", "--create", "elsewhere");
+  await visit(HOLDS, "Decisions");
+  const form = page.getByRole("form").first();
+  await form.getByRole("textbox", { name: "Answer" }).fill("A fortnight");
+  await form.getByRole("button", { name: "Resolve" }).click();
+  await page.getByText("saved, but not committed. The branch main is not checked out.").waitFor();
 });
 
 test("the history grows from its cursor", async (t) => {

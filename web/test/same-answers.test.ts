@@ -72,7 +72,7 @@ test("reads and refusals are the same through the CLI, the Rust API, HTTP, MCP a
   ];
   // These replies say when they were made.
   const timeless = (replies: object[]) =>
-    JSON.parse(JSON.stringify(replies, (key, value) => (/^(now_utc_iso|metadata)$/i.test(key) ? undefined : value)));
+    JSON.parse(JSON.stringify(replies, (key, value) => (/^now_utc_iso$/i.test(key) ? undefined : value)));
 
   const expected = await transcript(npmWay(await openProject(folder)), each(calls));
   const codes = new Set<string | null>(expected.map((reply) => reply.error_code));
@@ -105,7 +105,9 @@ test("a mission designed from nothing gets the same replies all five ways", asyn
   const general = (replies: object[], root: string) => {
     const text = JSON.stringify(replies).replaceAll(root, "ROOT");
     return JSON.parse(
-      text.replace(/\b(0[0-9A-Z]{25}|0[0-9A-Z]{7})\b/g, "ID").replace(/\d{4}-\d\d-\d\dT[\d:.+Z]+/g, "TIME"),
+      text
+        .replace(/\b(0[0-9A-Z]{25}|0[0-9A-Z]{7}|[0-9a-f]{32})\b/g, "ID")
+        .replace(/\d{4}-\d\d-\d\dT[\d:.+Z]+/g, "TIME"),
     );
   };
 

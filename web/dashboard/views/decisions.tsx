@@ -34,7 +34,7 @@ export function Decisions({ mission, status }: { mission: string; status: Design
           takesRationale
           onAnswer={(final_answer, rationale) => {
             const other_answer = options.length > 0 && !options.includes(final_answer);
-            const answer = { final_answer, other_answer, rationale };
+            const answer = { final_answer, other_answer, rationale, resolved_by: actor() };
             return store.act("resolve-decision", { mission, decision_id, actor: actor(), ...answer });
           }}
         />

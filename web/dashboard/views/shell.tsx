@@ -11,7 +11,7 @@ import { Tasks } from "./tasks.js";
 const MODES = { live: "Live", folder: "Read-only", demo: "In memory" };
 
 export function Shell({ onClose }: { onClose?: () => void }) {
-  const { source, outage } = useStore();
+  const { source, outage, uncommitted } = useStore();
   const [section, mission, tab] = useRoute();
   const [filter, setFilter] = useState(NO_FILTER);
   const [showsKeys, setShowsKeys] = useState(false);
@@ -53,8 +53,13 @@ export function Shell({ onClose }: { onClose?: () => void }) {
         )}
       </header>
       {outage && (
-        <p class="outage" role="alert">
+        <p class="banner" data-tone="blocked" role="alert">
           {outage}
+        </p>
+      )}
+      {uncommitted && (
+        <p class="banner" data-tone="attention" role="status">
+          Your last change is saved, but not committed. {uncommitted}
         </p>
       )}
       <main>

@@ -2,7 +2,7 @@
 
 import { type ChildProcess, execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
@@ -36,9 +36,11 @@ export function folderWith(files: Files = {}): string {
 
 export const git = (folder: string, ...args: string[]) => execFileSync("git", args, { cwd: folder, encoding: "utf8" });
 
-export function repositoryWith(files: Files = {}): string {
+export function repositoryWith(files: Files): string {
   const folder = folderWith({ "README.md": "A project.\n", ...files });
-  git(folder, "init", "--quiet", "--initial-branch=work");
+  // Missions made in memory are for `main`, so new ones stay there too.
+  appendFileSync(join(folder, ".kittify/config.yaml"), "protection: {protected_branches: []}\n");
+  git(folder, "init", "--quiet", "--initial-branch=main");
   git(folder, "add", "--all");
   git(folder, "commit", "--quiet", "--message", "Start");
   return folder;
