@@ -1,10 +1,11 @@
-import { type Files, type MemoryOptions, MemoryProject } from "./project.js";
+import { type Files, type MemoryOptions, MemoryProject } from "./memory-project.js";
 import type { Thread } from "./protocol.js";
 
 export type { Envelope, ErrorCode, Failure, Replies, Requests, Success, VerbName } from "./envelope.js";
-export type { Files, MemoryOptions, MemoryProject, Options, Project } from "./project.js";
+export type { Files, MemoryOptions, MemoryProject } from "./memory-project.js";
+export type { Options, Project } from "./project.js";
 
-/** Opens a project held in memory. A `Blob` among the files is read only when a verb needs it. */
+/** Opens a project held in memory. */
 export function openMemory(files: Files = {}, options: MemoryOptions = {}): Promise<MemoryProject> {
   return MemoryProject.open(spawn, files, options);
 }

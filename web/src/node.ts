@@ -1,11 +1,13 @@
 import { once } from "node:events";
 import { realpath, stat } from "node:fs/promises";
 import { Worker } from "node:worker_threads";
-import { type MemoryOptions, MemoryProject, type Options, Project } from "./project.js";
+import { type Files, type MemoryOptions, MemoryProject } from "./memory-project.js";
+import { type Options, Project } from "./project.js";
 import type { Thread } from "./protocol.js";
 
 export type { Envelope, ErrorCode, Failure, Replies, Requests, Success, VerbName } from "./envelope.js";
-export type { Files, MemoryOptions, MemoryProject, Options, Project } from "./project.js";
+export type { Files, MemoryOptions, MemoryProject } from "./memory-project.js";
+export type { Options, Project } from "./project.js";
 
 /** Opens the project in this folder, for reading. */
 export async function openProject(folder: string, options: Options = {}): Promise<Project> {
@@ -14,15 +16,8 @@ export async function openProject(folder: string, options: Options = {}): Promis
 }
 
 /** Opens a project held in memory. */
-export async function openMemory(
-  files: Record<string, string | Uint8Array | Blob> = {},
-  options: MemoryOptions = {},
-): Promise<MemoryProject> {
-  // Node cannot read a Blob synchronously, as the component must.
-  const loaded = Object.entries(files).map(async ([path, content]) => {
-    return [path, content instanceof Blob ? new Uint8Array(await content.arrayBuffer()) : content] as const;
-  });
-  return MemoryProject.open(spawn, Object.fromEntries(await Promise.all(loaded)), options);
+export function openMemory(files: Files = {}, options: MemoryOptions = {}): Promise<MemoryProject> {
+  return MemoryProject.open(spawn, files, options);
 }
 
 class DiskProject extends Project {

@@ -1,7 +1,6 @@
 import { type Envelope, failure, messageOf, type Requests, type VerbName } from "./envelope.js";
-import { type Content, MemoryTree, type Update } from "./files/memory.js";
-import { isPlain } from "./files/tree.js";
-import type { Opened, Outcome, Storage, Thread } from "./protocol.js";
+import type { Update } from "./files/memory.js";
+import type { Call, Opened, Outcome, Storage, Thread } from "./protocol.js";
 
 export interface Options {
   /** The time limit of each call, in milliseconds. Default: 30,000. */
@@ -9,14 +8,6 @@ export interface Options {
   /** Fills in for requests that give no `policy`. */
   policy?: object;
 }
-
-export interface MemoryOptions extends Options {
-  /** Makes verbs that write fail with `UNSUPPORTED_CAPABILITY`. */
-  readOnly?: boolean;
-}
-
-/** Contents, by their path in the project. */
-export type Files = Record<string, Content | string>;
 
 const LONGEST_TIMER = 2 ** 31 - 1;
 
@@ -48,6 +39,10 @@ export abstract class Project {
 
   protected abstract storage(): Storage;
 
+  protected ask(thread: Thread, call: Call): Promise<Outcome> {
+    return thread.ask(call);
+  }
+
   protected keep(_updates: Update[]): void {}
 
   protected async start(): Promise<Thread> {
@@ -77,7 +72,7 @@ export abstract class Project {
       const deadline = new Promise<void>((resolve) => {
         timer = setTimeout(resolve, this.#timeout);
       });
-      const outcome = await Promise.race([thread.ask<Outcome>({ verb, request }), deadline]);
+      const outcome = await Promise.race([this.ask(thread, { verb, request }), deadline]);
       if (outcome && !outcome.trapped) this.keep(outcome.updates);
       else this.#stop();
       const late = `The call took more than ${this.#timeout / 1000} s. Allow more with the \`timeout\` option.`;
@@ -94,39 +89,5 @@ export abstract class Project {
   #stop() {
     this.#thread?.end();
     this.#thread = undefined;
-  }
-}
-
-/**
- * A project held in memory. The worker changes only its own copy, and a call's changes are kept
- * when its reply arrives. So a call that is ended at the deadline has written nothing.
- */
-export class MemoryProject extends Project {
-  readonly #tree = new MemoryTree([]);
-  #writable = true;
-
-  static async open(spawn: () => Thread, files: Files, options: MemoryOptions): Promise<MemoryProject> {
-    const project = new MemoryProject(spawn, options);
-    project.#writable = !options.readOnly;
-    for (const [path, content] of Object.entries(files)) {
-      if (!isPlain(path)) throw new TypeError(`"${path}" must be a relative path with no ".", ".." or ".git" in it.`);
-      project.#tree.update([path, typeof content === "string" ? new TextEncoder().encode(content) : content]);
-    }
-    await project.start();
-    return project;
-  }
-
-  /** A copy of every file as it is now, which `openMemory` takes back. */
-  files(): Record<string, Content> {
-    const files = this.#tree.entries().filter((pair): pair is [string, Content] => pair[1] !== "folder");
-    return structuredClone(Object.fromEntries(files));
-  }
-
-  protected storage(): Storage {
-    return { entries: this.#tree.entries(), writable: this.#writable };
-  }
-
-  protected override keep(updates: Update[]) {
-    for (const update of updates) this.#tree.update(update);
   }
 }

@@ -17,6 +17,8 @@ export interface Opened {
 export interface Call {
   verb: string;
   request: unknown;
+  /** The files that the last attempt missed. */
+  supplied?: Update[];
 }
 
 export interface Outcome {
@@ -24,6 +26,8 @@ export interface Outcome {
   updates: Update[];
   /** The instance cannot be entered again, and its updates do not count. */
   trapped: boolean;
+  /** Unread files that the call wanted. If there are any, its envelope does not count. */
+  missed?: string[];
 }
 
 /** A worker, as a browser and Node both have it. It takes one message at a time. */

@@ -4,10 +4,6 @@ import { MemoryTree } from "./files/memory.js";
 import { answerer } from "./host/answerer.js";
 import { memoryPlace } from "./host/place.js";
 
-declare const FileReaderSync: new () => { readAsArrayBuffer(blob: Blob): ArrayBuffer };
-
-const readBlob = (blob: Blob) => new Uint8Array(new FileReaderSync().readAsArrayBuffer(blob));
-
 const answer = answerer({
   async compile(url) {
     const response = await fetch(url);
@@ -19,7 +15,7 @@ const answer = answerer({
   },
   place(storage) {
     if ("folder" in storage) throw new Error("A browser cannot open a folder by its path.");
-    return memoryPlace(new MemoryTree(storage.entries, readBlob), storage.writable);
+    return memoryPlace(new MemoryTree(storage.entries), storage.writable);
   },
 });
 

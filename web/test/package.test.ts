@@ -81,6 +81,30 @@ test("a verb that needs an import that the package lacks is refused, and writes 
   assert.ok((await project.call("lifecycle-status", { task_id: "ship-holds" })).success);
 });
 
+test("a read-only project reads only the Blobs that a verb needs, and gives the same answers", async () => {
+  const read: string[] = [];
+  const blobs = Object.entries(DEMO).map(([path, bytes]) => {
+    const blob = new Blob([bytes as Uint8Array<ArrayBuffer>]);
+    const arrayBuffer = () => {
+      read.push(path);
+      return path.endsWith("plan.md") ? Promise.reject(new Error("changed")) : Blob.prototype.arrayBuffer.call(blob);
+    };
+    return [path, Object.assign(blob, { arrayBuffer })];
+  });
+  const [lazy, whole] = [await openMemory(Object.fromEntries(blobs), { readOnly: true }), await openMemory(DEMO)];
+  assert.deepEqual(await dataOf(lazy, "list-missions", {}), await dataOf(whole, "list-missions", {}));
+  assert.deepEqual(
+    read.filter((path) => path.endsWith(".md")),
+    [],
+  );
+  for (const verb of ["mission-state", "history"] as const) {
+    assert.deepEqual(await dataOf(lazy, verb, { mission: HOLDS }), await dataOf(whole, verb, { mission: HOLDS }));
+  }
+  assert.equal((await lazy.call("artifact-read", { mission: HOLDS, kind: "plan" })).error_code, "FILE_UNREADABLE");
+  assert.equal((await lazy.call("append-history", NOTE)).error_code, "UNSUPPORTED_CAPABILITY");
+  assert.equal(new Set(read).size, read.length);
+});
+
 test("a change set that cannot land whole changes nothing", async () => {
   const project = await openMemory({ "kitty-specs": "a file" }, { policy: POLICY });
   await dataOf(project, "init", {});

@@ -1,17 +1,16 @@
 import { ancestors, type FileTree, type Kind, type OpenFile } from "./tree.js";
 
-export type Content = Uint8Array | Blob;
-export type Entry = Content | "folder";
+/** An `unread` file is a Blob that no verb has needed yet. */
+export type Entry = Uint8Array | "folder" | "unread" | "unreadable";
 /** A path, and what is there from now on. */
 export type Update = [path: string, entry: Entry | null];
 
 export class MemoryTree implements FileTree {
   readonly #entries = new Map<string, Entry>();
   readonly #names = new Map<string, Set<string>>();
-  readonly #readBlob: ((blob: Blob) => Uint8Array) | undefined;
+  readonly #missed = new Set<string>();
 
-  constructor(entries: [string, Entry][], readBlob?: (blob: Blob) => Uint8Array) {
-    this.#readBlob = readBlob;
+  constructor(entries: [string, Entry][]) {
     for (const entry of entries) this.update(entry);
   }
 
@@ -45,7 +44,7 @@ export class MemoryTree implements FileTree {
     const entry = this.#entries.get(path);
     if (!entry) throw "no-entry";
     if (entry === "folder") return { path, type: "directory", size: 0 } as const;
-    return { path, type: "regular-file", size: entry instanceof Blob ? entry.size : entry.length } as const;
+    return { path, type: "regular-file", size: typeof entry === "string" ? 0 : entry.length } as const;
   }
 
   list(path: string) {
@@ -66,15 +65,15 @@ export class MemoryTree implements FileTree {
   bytes(path: string): Uint8Array {
     const entry = this.#entries.get(path);
     if (!entry || entry === "folder") throw entry ? "is-directory" : "no-entry";
-    if (!(entry instanceof Blob)) return entry;
-    let bytes: Uint8Array | undefined;
-    try {
-      bytes = this.#readBlob?.(entry);
-    } catch {
-      // A browser refuses a picked file that has changed since.
-    }
-    if (!bytes) throw "io";
-    this.#entries.set(path, bytes);
-    return bytes;
+    if (entry === "unread") this.#missed.add(path);
+    if (typeof entry === "string") throw "io";
+    return entry;
+  }
+
+  /** The unread files that were wanted since this was last asked. */
+  takeMissed(): string[] {
+    const missed = [...this.#missed];
+    this.#missed.clear();
+    return missed;
   }
 }

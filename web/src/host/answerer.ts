@@ -17,11 +17,16 @@ interface Platform {
 type Exports = Record<string, Record<string, (context: Context, request: object) => Lifted>>;
 
 export function answerer(platform: Platform): (message: Opening | Call) => Promise<Opened | Outcome> {
+  let place: Place;
   let call: (call: Call) => Outcome;
   return async (message) => {
-    if ("verb" in message) return call(message);
+    if ("verb" in message) {
+      for (const update of message.supplied ?? []) place.memory?.update(update);
+      return { ...call(message), missed: place.memory?.takeMissed() };
+    }
     const compiled = Object.entries(coreModules).map(async ([name, url]) => [name, await platform.compile(url)]);
-    call = caller(Object.fromEntries(await Promise.all(compiled)), platform.place(message.storage), message.policy);
+    place = platform.place(message.storage);
+    call = caller(Object.fromEntries(await Promise.all(compiled)), place, message.policy);
     return { contractVersion };
   };
 }

@@ -12,12 +12,13 @@ export interface Repository extends Pick<typeof Git, "headOf" | "branchTip" | "o
 export interface Place {
   root: string;
   tree: FileTree;
-  /** The same tree, if verbs may change it. */
-  writable?: MemoryTree;
+  /** The same tree, if it is in memory. Only such a one can be writable. */
+  memory?: MemoryTree;
+  writable?: boolean;
   /** A fresh view for each call. */
   repository?(): Repository | undefined;
 }
 
 export function memoryPlace(tree: MemoryTree, writable: boolean): Place {
-  return { root: "/project", tree, writable: writable ? tree : undefined };
+  return { root: "/project", tree, memory: tree, writable };
 }

@@ -29,7 +29,7 @@ export class Sandbox {
   }
 
   context(): Context {
-    const grants = { inspect: true, write: this.verbWrites && this.place.writable !== undefined, git: false };
+    const grants = { inspect: true, write: this.verbWrites && this.place.writable === true, git: false };
     return { root: this.place.root, prefix: this.repository?.prefix ?? "", fromWorktree: false, grants };
   }
 
@@ -69,8 +69,9 @@ export class Sandbox {
   }
 
   apply(changes: Change[]): boolean {
-    if (!this.verbWrites || !this.place.writable) throw { tag: "refused", val: "This call may not write." };
-    const updates = applyChanges(this.place.writable, changes);
+    const { memory, writable } = this.place;
+    if (!this.verbWrites || !writable || !memory) throw { tag: "refused", val: "This call may not write." };
+    const updates = applyChanges(memory, changes);
     this.updates.push(...updates);
     return updates.length > 0;
   }

@@ -27,7 +27,7 @@ function outcome(tree: MemoryTree, { path, edit }: Change): Entry | null | undef
   if (edit.tag === "make-folder") return kind ? undefined : "folder";
   if (edit.tag === "remove") return kind ? null : undefined;
 
-  const old = kind ? oldBytes(tree, path) : new Uint8Array();
+  const old = kind ? tree.bytes(path) : new Uint8Array();
   if (edit.tag === "write") {
     const isSame = kind && old.length === edit.val.length && old.every((byte, at) => byte === edit.val[at]);
     return isSame ? undefined : edit.val;
@@ -38,14 +38,6 @@ function outcome(tree: MemoryTree, { path, edit }: Change): Entry | null | undef
   whole.set(old);
   whole.set(added, old.length);
   return whole;
-}
-
-function oldBytes(tree: MemoryTree, path: string): Uint8Array {
-  try {
-    return tree.bytes(path);
-  } catch {
-    throw { tag: "failed", val: `${path} cannot be read` };
-  }
 }
 
 /** What to append so that the file has all of these lines, in its own line ending. */

@@ -8,7 +8,7 @@ import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { type Caller, POLICY } from "../../dashboard/demo/tell.js";
 import { verbs } from "../../src/generated/component.js";
-import type { Files } from "../../src/project.js";
+import type { Files } from "../../src/memory-project.js";
 
 export const BIN_DIR = resolve(process.env.PURRSER_BIN_DIR ?? "../target/release");
 export const BINARY = join(BIN_DIR, "purrser");
