@@ -62,7 +62,7 @@ pub fn move_on(session: &mut Session, claims: Results) -> Result<Reply> {
     }
     task.record(Happening::Advanced { to: next, phase_started_at: task.phase_started_at.clone() });
     task.enter(next);
-    Ok(Reply::default().with(|data| data.checkpoint = saved))
+    Ok(Reply::success().with(|data| data.checkpoint = saved))
 }
 
 /// Sends a task whose verification found errors back to `execute`, and says what became of it.

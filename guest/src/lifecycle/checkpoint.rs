@@ -78,7 +78,7 @@ pub fn checkpoint(project: &Project, request: LifecycleCheckpointRequest) -> Res
         session.settle()?;
         session.task.require_unfinished()?;
         let saved = save(session, &named, None)?;
-        Ok(Reply::default().with(|data| data.checkpoint = Some(saved)))
+        Ok(Reply::success().with(|data| data.checkpoint = Some(saved)))
     })
 }
 

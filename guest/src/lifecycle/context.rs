@@ -49,7 +49,7 @@ pub fn context_check(project: &Project, request: LifecycleContextCheckRequest) -
             }
         };
         let task = request.task_id.map(|id| Task::open(project, &id)).transpose()?;
-        let mut reply = task.as_ref().map(Reply::about).unwrap_or_default();
+        let mut reply = task.as_ref().map_or_else(Reply::success, Reply::about);
         reply.data.context = Some(Usage { usage_percent, threshold, action });
         if threshold == Threshold::Critical {
             let message = format!("{usage_percent}% of the context is used. Carry on in a fresh one.");

@@ -17,14 +17,24 @@ use crate::{
 };
 
 #[derive(Serialize, JsonSchema)]
+pub struct Listing {
+    tasks: Vec<Listed>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Comparison {
+    diff: Diff,
+}
+
+#[derive(Serialize, JsonSchema)]
 #[serde(untagged)]
-pub enum Listed {
+enum Listed {
     Whole(Box<Overview>),
     Damaged { task_id: String, error: Damage },
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Overview {
+struct Overview {
     #[serde(flatten)]
     pipeline: Pipeline,
     scope: Vec<String>,
@@ -37,13 +47,13 @@ pub struct Overview {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Damage {
+struct Damage {
     code: String,
     message: String,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Diff {
+struct Diff {
     checkpoint_id: CheckpointId,
     /// Each of these three lists holds the first 1,000.
     added: Vec<String>,
@@ -66,7 +76,7 @@ pub fn status(project: &Project, request: LifecycleStatusRequest) -> Result<Repl
     })
 }
 
-pub fn list(project: &Project, request: LifecycleListRequest) -> Result<Reply> {
+pub fn list(project: &Project, request: LifecycleListRequest) -> Result<Reply<Listing>> {
     reply::answer(project, || {
         let listed = |id: TaskId| {
             let whole = Task::read(&id).and_then(|task| overview(task.ok_or_else(|| id.unknown())?));
@@ -79,7 +89,7 @@ pub fn list(project: &Project, request: LifecycleListRequest) -> Result<Reply> {
             Some(id) => vec![overview(Task::open(project, &id)?)?],
             None => TaskId::all(project)?.into_iter().map(listed).collect(),
         };
-        Ok(Reply::default().with(|data| data.tasks = Some(tasks)))
+        Ok(Reply::success().and(Some(Listing { tasks })))
     })
 }
 
@@ -98,7 +108,7 @@ fn overview(task: Task) -> Result<Listed> {
     })))
 }
 
-pub fn diff(project: &Project, request: LifecycleDiffRequest) -> Result<Reply> {
+pub fn diff(project: &Project, request: LifecycleDiffRequest) -> Result<Reply<Comparison>> {
     reply::answer(project, || {
         if !project.can_inspect() {
             return Err(Code::UnsupportedCapability
@@ -119,6 +129,6 @@ pub fn diff(project: &Project, request: LifecycleDiffRequest) -> Result<Reply> {
             removed: having(Drift::Removed),
             file_count: differences.len(),
         };
-        Ok(Reply::about(&task).with(|data| data.diff = Some(diff)))
+        Ok(Reply::about(&task).and(Some(Comparison { diff })))
     })
 }

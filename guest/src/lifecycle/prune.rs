@@ -17,12 +17,17 @@ use crate::{
 };
 
 #[derive(Serialize, JsonSchema)]
-pub struct Pruned {
+pub struct Pruning {
+    prune: Pruned,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Pruned {
     checkpoint_ids: Vec<CheckpointId>,
     freed_bytes: u64,
 }
 
-pub fn prune(project: &Project, request: LifecyclePruneRequest) -> Result<Reply> {
+pub fn prune(project: &Project, request: LifecyclePruneRequest) -> Result<Reply<Pruning>> {
     session::with_task(project, &request.task_id, request.current_phase, |session| {
         session.settle()?;
         let kept = session.task.kept_checkpoints()?;
@@ -36,7 +41,7 @@ pub fn prune(project: &Project, request: LifecyclePruneRequest) -> Result<Reply>
             }
         };
         let pruned = delete(session, kept, doomed)?;
-        Ok(Reply::default().with(|data| data.prune = Some(pruned)))
+        Ok(Reply::success().and(Some(Pruning { prune: pruned })))
     })
 }
 

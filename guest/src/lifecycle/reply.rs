@@ -6,11 +6,8 @@ use serde::Serialize;
 use super::{
     checkpoint::{CheckpointId, Described},
     context::Usage,
-    inspect::{Diff, Listed},
     phase::{Phase, State},
-    prune::Pruned,
     restore::Restored,
-    run::Instruction,
     task::{Event, Task},
 };
 use crate::{
@@ -20,40 +17,36 @@ use crate::{
 
 const CONTRACT_VERSION: &str = "2.0.0";
 
-#[derive(Default, Serialize, JsonSchema)]
-pub struct Reply {
+#[derive(Serialize, JsonSchema)]
+pub struct Reply<More = Nothing> {
     pub status: Status,
-    pub data: Data,
+    pub data: Data<More>,
     pub error: Option<Problem>,
     /// Makes the envelope a failure.
     #[serde(skip)]
     pub refusal: Option<Refusal>,
 }
 
-#[derive(Clone, Copy, Default, Serialize, JsonSchema)]
+#[derive(Serialize, JsonSchema)]
+pub struct Nothing {}
+
+#[derive(Clone, Copy, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
-    #[default]
     Success,
     Rollback,
     Blocked,
     Error,
 }
 
-#[derive(Default, Serialize, JsonSchema)]
-pub struct Data {
+#[derive(Serialize, JsonSchema)]
+pub struct Data<More> {
     pub pipeline: Option<Pipeline>,
     pub checkpoint: Option<Described>,
     pub restore: Option<Restored>,
     pub context: Option<Usage>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub tasks: Option<Vec<Listed>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub diff: Option<Diff>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub prune: Option<Pruned>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub run: Option<Instruction>,
+    #[serde(flatten)]
+    more: Option<More>,
     /// What this request added to the task's history.
     pub events: Vec<Event>,
     metadata: Metadata,
@@ -88,12 +81,6 @@ pub struct Problem {
     recoverable: bool,
 }
 
-impl Default for Metadata {
-    fn default() -> Self {
-        Self { contract_version: CONTRACT_VERSION, backward_compatibility: "breaking" }
-    }
-}
-
 impl From<&Task> for Pipeline {
     fn from(task: &Task) -> Self {
         Self {
@@ -111,13 +98,25 @@ impl From<&Task> for Pipeline {
 }
 
 impl Reply {
-    pub fn about(task: &Task) -> Self {
-        let mut reply = Self::default();
-        reply.data.pipeline = Some(task.into());
-        reply
+    pub fn success() -> Self {
+        let metadata = Metadata { contract_version: CONTRACT_VERSION, backward_compatibility: "breaking" };
+        let data = Data {
+            pipeline: None,
+            checkpoint: None,
+            restore: None,
+            context: None,
+            more: None,
+            events: Vec::new(),
+            metadata,
+        };
+        Self { status: Status::Success, data, error: None, refusal: None }
     }
 
-    pub fn with(mut self, fill: impl FnOnce(&mut Data)) -> Self {
+    pub fn about(task: &Task) -> Self {
+        Self::success().with(|data| data.pipeline = Some(task.into()))
+    }
+
+    pub fn with(mut self, fill: impl FnOnce(&mut Data<Nothing>)) -> Self {
         fill(&mut self.data);
         self
     }
@@ -133,17 +132,24 @@ impl Reply {
     }
 
     pub fn blocked(refusal: Refusal) -> Self {
-        Self::default().failing(Status::Blocked, refusal)
+        Self::success().failing(Status::Blocked, refusal)
     }
 
-    pub fn error(refusal: Refusal) -> Self {
-        Self::default().failing(Status::Error, refusal)
+    /// Adds the keys that only one request has.
+    pub fn and<More>(self, more: Option<More>) -> Reply<More> {
+        let Self {
+            status,
+            data: Data { pipeline, checkpoint, restore, context, events, metadata, .. },
+            error,
+            refusal,
+        } = self;
+        Reply { status, data: Data { pipeline, checkpoint, restore, context, more, events, metadata }, error, refusal }
     }
 }
 
 /// Gives every failure, whatever raised it, the shape of a lifecycle reply.
-pub fn answer(project: &Project, work: impl FnOnce() -> Result<Reply>) -> Result<Reply> {
-    let mut reply = work().unwrap_or_else(Reply::error);
+pub fn answer<More: Serialize>(project: &Project, work: impl FnOnce() -> Result<Reply<More>>) -> Result<Reply<More>> {
+    let mut reply = work().unwrap_or_else(|refusal| Reply::success().failing(Status::Error, refusal).and(None));
     let Some(Refusal { code, message, .. }) = reply.refusal.take() else { return Ok(reply) };
     let request_type = request_type(project);
     let code = match (code, request_type) {

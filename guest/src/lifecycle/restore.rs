@@ -95,7 +95,7 @@ pub fn carry_out(session: &mut Session, order: &Order) -> Result<Reply> {
     if order.is_rollback {
         restored.worktrees_untouched = worktrees(session.project, &session.task).unwrap_or_default();
     }
-    let mut reply = Reply::default().with(|data| data.restore = Some(restored));
+    let mut reply = Reply::success().with(|data| data.restore = Some(restored));
     reply.status = if order.is_rollback && !order.dry_run { Status::Rollback } else { Status::Success };
     Ok(reply)
 }

@@ -17,14 +17,20 @@ use super::{
 use crate::{
     formats::json,
     platform::Project,
-    refusal::{Code, Result},
+    refusal::{Code, Refusal, Result},
     requests::lifecycle::LifecycleStepRequest,
 };
 
-/// What the host does before the next step. A reply without one is the run's last.
+/// A reply without it is the run's last.
+#[derive(Serialize, JsonSchema)]
+pub struct Next {
+    run: Instruction,
+}
+
+/// What the host does before the next step.
 #[derive(Serialize, JsonSchema)]
 #[serde(tag = "action", rename_all = "snake_case")]
-pub enum Instruction {
+enum Instruction {
     Continue,
     StartAgent { phase: Phase, attempt: u32 },
 }
@@ -57,7 +63,7 @@ struct Findings {
     lessons: Option<String>,
 }
 
-pub fn step(project: &Project, request: LifecycleStepRequest) -> Result<Reply> {
+pub fn step(project: &Project, request: LifecycleStepRequest) -> Result<Reply<Next>> {
     session::with_task(project, &request.task_id, None, |session| {
         let phases: BTreeMap<Phase, Staffing> = parse("phases", &request.phases)?;
         let report = request.report.as_deref().map(|report| parse::<Report>("report", report)).transpose()?;
@@ -65,7 +71,7 @@ pub fn step(project: &Project, request: LifecycleStepRequest) -> Result<Reply> {
         let task = &mut session.task;
         match task.halt {
             Some(Halt::Failed) => return give_up(session),
-            None if task.phase == Phase::Complete => return Ok(Reply::default()),
+            None if task.phase == Phase::Complete => return Ok(Reply::success().and(None)),
             _ => task.require_running()?,
         }
         task.owners = phases.iter().filter_map(|(phase, staffing)| Some((*phase, staffing.owner.clone()?))).collect();
@@ -84,22 +90,26 @@ fn parse<T: DeserializeOwned>(field: &str, text: &str) -> Result<T> {
     json::parse(text).map_err(|error| error.refusal(Code::ErrInvalidRequest, field))
 }
 
-fn then(instruction: Instruction, reply: Reply) -> Reply {
-    reply.with(|data| data.run = Some(instruction))
+fn then(instruction: Instruction, reply: Reply) -> Reply<Next> {
+    reply.and(Some(Next { run: instruction }))
 }
 
-fn assign(session: &Session) -> Reply {
+fn blocked(refusal: Refusal) -> Reply<Next> {
+    Reply::blocked(refusal).and(None)
+}
+
+fn assign(session: &Session) -> Reply<Next> {
     let (phase, failures) = (session.task.phase, |phase| session.task.failures.get(&phase).copied().unwrap_or(0));
     // Each failed verification makes another attempt at `execute`.
     let attempt = 1 + failures(phase) + if phase == Phase::Execute { failures(Phase::Verify) } else { 0 };
-    then(Instruction::StartAgent { phase, attempt }, Reply::default())
+    then(Instruction::StartAgent { phase, attempt }, Reply::success())
 }
 
 /// Leaves a phase for which there is no agent to start, if its criterion can be checked and is met.
-fn pass_unattended(session: &mut Session, approved_by: Option<&str>) -> Result<Reply> {
+fn pass_unattended(session: &mut Session, approved_by: Option<&str>) -> Result<Reply<Next>> {
     let (phase, claims) = (session.task.phase, Results::claimed(approved_by, None, None));
     if criteria::needs_a_claim(&session.task) {
-        return Ok(Reply::blocked(Code::ErrPhaseFailed.because(format!(
+        return Ok(blocked(Code::ErrPhaseFailed.because(format!(
             "`{phase}` has no command in .agent/lifecycle.toml. Add one, or do the work and call `advance`. Then run again."
         ))));
     }
@@ -107,12 +117,12 @@ fn pass_unattended(session: &mut Session, approved_by: Option<&str>) -> Result<R
         None => Ok(then(Instruction::Continue, advance::move_on(session, claims)?)),
         Some(gap) => {
             session.task.awaits_approval &= matches!(gap, Gap::Approval);
-            Ok(Reply::blocked(gap.refusal(phase)))
+            Ok(blocked(gap.refusal(phase)))
         }
     }
 }
 
-fn weigh(session: &mut Session, report: Report, approved_by: Option<&str>) -> Result<Reply> {
+fn weigh(session: &mut Session, report: Report, approved_by: Option<&str>) -> Result<Reply<Next>> {
     let task = &mut session.task;
     let written = report.result.as_deref().filter(|text| !text.trim().is_empty());
     let findings = written.map_or(Ok(Findings::default()), json::parse);
@@ -122,7 +132,7 @@ fn weigh(session: &mut Session, report: Report, approved_by: Option<&str>) -> Re
         (Ending::Exited(code), Ok(Findings { errors, lessons })) => match errors.unwrap_or(0).max((code != 0).into()) {
             errors @ 1.. if task.phase == Phase::Verify => {
                 advance::reject(task, errors);
-                return Ok(then(Instruction::Continue, Reply::default()));
+                return Ok(then(Instruction::Continue, Reply::success()));
             }
             _ if code != 0 => format!("the agent exited with {code}"),
             errors @ 1.. => format!("the agent reported errors: {errors}"),
@@ -135,18 +145,18 @@ fn weigh(session: &mut Session, report: Report, approved_by: Option<&str>) -> Re
                     Some(Gap::Work(why)) => why,
                     Some(gap @ Gap::Approval) => {
                         task.awaits_approval = true;
-                        return Ok(Reply::blocked(gap.refusal(task.phase)));
+                        return Ok(blocked(gap.refusal(task.phase)));
                     }
                 }
             }
         },
     };
     advance::fail_attempt(task, failure);
-    Ok(then(Instruction::Continue, Reply::default()))
+    Ok(then(Instruction::Continue, Reply::success()))
 }
 
 /// Ends a run whose retries are spent, and undoes the agent's work if that is what failed.
-fn give_up(session: &mut Session) -> Result<Reply> {
+fn give_up(session: &mut Session) -> Result<Reply<Next>> {
     let phase = session.task.phase;
     let reason = session.task.history.iter().rev().find_map(|event| match &event.what {
         Happening::Failed { reason, .. } => Some(reason.as_str()),
@@ -155,13 +165,11 @@ fn give_up(session: &mut Session) -> Result<Reply> {
     let failed =
         format!("`{phase}` failed, and its retries are spent: {}.", reason.unwrap_or("no reason was recorded"));
     if !matches!(phase, Phase::Execute | Phase::Verify) {
-        return Ok(Reply::blocked(Code::ErrPhaseFailed.because(format!("{failed} Use `rollback`, then `start`."))));
+        return Ok(blocked(Code::ErrPhaseFailed.because(format!("{failed} Use `rollback`, then `start`."))));
     }
     let order = Order { target: Target::Before(Phase::Execute), is_rollback: true, dry_run: false, force: false };
     let reply = restore::carry_out(session, &order)
         .map_err(|refusal| refusal.code.because(format!("{failed} {}", refusal.message)))?;
-    Ok(reply.failing(
-        Status::Rollback,
-        Code::ErrPhaseFailed.because(format!("{failed} The files are as they were before `execute`.")),
-    ))
+    let undone = Code::ErrPhaseFailed.because(format!("{failed} The files are as they were before `execute`."));
+    Ok(reply.failing(Status::Rollback, undone).and(None))
 }

@@ -2,6 +2,8 @@
 
 use std::mem;
 
+use serde::Serialize;
+
 use super::{
     reply::{self, Reply},
     restore,
@@ -25,12 +27,12 @@ pub struct Session<'a> {
 }
 
 /// Answers a request that may change a task. If `work` refuses, nothing that it has not stored is kept.
-pub fn with_task(
+pub fn with_task<More: Serialize>(
     project: &Project,
     id: &str,
     claimed_phase: Option<TaskPhase>,
-    work: impl FnOnce(&mut Session) -> Result<Reply>,
-) -> Result<Reply> {
+    work: impl FnOnce(&mut Session) -> Result<Reply<More>>,
+) -> Result<Reply<More>> {
     reply::answer(project, || {
         let id = TaskId::parse(id)?;
         // Taking the lock would create the task's folder.
@@ -55,7 +57,10 @@ impl<'a> Session<'a> {
     }
 
     /// Does the work, and stores what it changed.
-    pub fn conclude(&mut self, work: impl FnOnce(&mut Self) -> Result<Reply>) -> Result<Reply> {
+    pub fn conclude<More: Serialize>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<Reply<More>>,
+    ) -> Result<Reply<More>> {
         let before = json::compact(&self.task);
         let mut reply = work(self)?;
         reply.data.pipeline = Some((&self.task).into());

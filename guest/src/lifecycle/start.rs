@@ -24,7 +24,7 @@ pub fn start(project: &Project, request: LifecycleStartRequest) -> Result<Reply>
             Some(task) => Session::new(project, task).conclude(|session| resume(session, &request, &asked)),
             None => Session::new(project, asked).conclude(|session| {
                 session.task.record(Happening::Started);
-                Ok(Reply::default())
+                Ok(Reply::success())
             }),
         }
     })
@@ -50,5 +50,5 @@ fn resume(session: &mut Session, request: &LifecycleStartRequest, asked: &Task) 
     task.failures.clear();
     task.enter(task.phase);
     task.record(Happening::Resumed);
-    Ok(Reply::default())
+    Ok(Reply::success())
 }
