@@ -4,20 +4,29 @@ use std::{
     collections::BTreeMap,
     fs::{self, File, TryLockError},
     io::{self, Read},
+    path::Path,
     process::{Command, Stdio},
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use cap_std::{
+    ambient_authority,
+    fs::{Dir, OpenOptions},
+};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
     Project,
     os::{self, signals},
-    store::layout::{AGENT_COMMANDS, TASKS},
+    store::{
+        folders,
+        layout::{AGENT_COMMANDS, TASKS},
+    },
 };
 
+const RUN_LOCK: &str = "run.lock";
 const DEFAULT_SECONDS: f64 = 300.0;
 const MOST_SECONDS: f64 = 600.0;
 const MOST_RESULT_BYTES: u64 = 1 << 20;
@@ -71,8 +80,10 @@ impl Agents {
 
     /// Takes charge of a task that exists. Only one run at a time may.
     pub fn begin<'a>(&'a self, project: &'a Project, task: &'a str) -> Result<Run<'a>> {
-        let path = project.root.join(TASKS).join(task).join("run.lock");
-        let lock = File::options().create(true).append(true).open(&path).with_context(|| path.display().to_string())?;
+        let root = Dir::open_ambient_dir(&project.root, ambient_authority())?;
+        let folder = folders::open(&root, &format!("{TASKS}/{task}"))?.context("the task is gone")?;
+        let lock =
+            folder.open_with(RUN_LOCK, OpenOptions::new().create(true).append(true)).context(RUN_LOCK)?.into_std();
         match lock.try_lock() {
             Err(TryLockError::WouldBlock) => bail!("task `{task}` is being run already"),
             locked => locked?,
@@ -131,7 +142,7 @@ impl Run<'_> {
     }
 }
 
-fn read_result(path: &std::path::Path) -> Result<Option<String>> {
+fn read_result(path: &Path) -> Result<Option<String>> {
     let Ok(found) = path.metadata() else { return Ok(None) };
     ensure!(found.is_file() && found.len() <= MOST_RESULT_BYTES, "it must be a file of at most 1 MiB");
     let mut bytes = Vec::new();

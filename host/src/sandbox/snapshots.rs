@@ -44,7 +44,9 @@ impl Host for Sandbox {
     }
 
     fn lock(&mut self) -> Result<()> {
-        Ok(self.writable_snapshots()?.lock(Sharing::Exclusive)?)
+        self.writable_snapshots()?.lock(Sharing::Exclusive)?;
+        // A save may have died as it recorded its checkpoint, which a prune must not overlook.
+        Ok(self.store.settled_view().map(drop)?)
     }
 
     fn stage(&mut self, paths: Vec<Vec<u8>>) -> Result<Saved> {

@@ -91,7 +91,7 @@ impl Store {
     }
 
     /// A shared lock, taken at a moment when no change is half made.
-    fn settled_view(&self) -> io::Result<File> {
+    pub fn settled_view(&self) -> io::Result<File> {
         loop {
             let view = lock::lock_view(&self.project.root, Sharing::Shared, self.patience)?;
             let Some(journals) = self.unfinished_journals()? else { return Ok(view) };

@@ -5,7 +5,7 @@ mod reply;
 mod request;
 mod run;
 
-use std::{env, ffi::OsString, io, path::Path, process::ExitCode};
+use std::{env, ffi::OsString, io, path::PathBuf, process::ExitCode};
 
 use clap::{ArgMatches, Command};
 use purrser::{
@@ -57,7 +57,7 @@ pub fn main(arguments: Vec<OsString>) -> ExitCode {
 
 /// The folder whose files a task covers. Unlike for missions, a worktree is a project of its own.
 pub fn project(matches: &ArgMatches) -> io::Result<Project> {
-    let project = match matches.get_one::<std::path::PathBuf>("project") {
+    let project = match matches.get_one::<PathBuf>("project") {
         Some(folder) => Project::open_for_tasks(folder),
         None => Project::discover_for_tasks(env::current_dir()?),
     };
@@ -77,7 +77,7 @@ pub fn anchor_paths(mut request: Value, matches: &ArgMatches) -> Value {
     for field in ["files", "scope"] {
         for path in request.get_mut(field).and_then(Value::as_array_mut).into_iter().flatten() {
             if let Some(typed) = path.as_str().filter(|typed| !typed.is_empty()) {
-                *path = here.join(Path::new(typed)).to_string_lossy().into();
+                *path = here.join(typed).to_string_lossy().into();
             }
         }
     }
