@@ -3,9 +3,16 @@
 mod flags;
 mod input;
 mod lifecycle;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod output;
+#[cfg(feature = "serve")]
+mod serve;
+#[cfg(any(feature = "mcp", feature = "serve"))]
+mod service;
 mod settings;
 mod spec_kitty;
+mod terminal;
 mod tools;
 mod verbs;
 

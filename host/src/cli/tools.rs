@@ -5,13 +5,27 @@ use std::{ffi::OsString, fs, path::PathBuf, process::ExitCode};
 use anyhow::{Context, Result};
 use clap::{Arg, ArgMatches, Command, value_parser};
 
+use crate::terminal;
+
 pub struct Tool {
     pub name: &'static str,
     pub command: fn() -> Command,
     pub run: fn(&ArgMatches) -> Result<ExitCode>,
 }
 
-pub static TOOLS: &[Tool] = &[COMPONENT];
+pub static TOOLS: &[Tool] = &[
+    terminal::BOARD,
+    terminal::GRAPH,
+    #[cfg(feature = "serve")]
+    crate::serve::DASHBOARD,
+    #[cfg(feature = "serve")]
+    crate::serve::SERVE,
+    #[cfg(feature = "mcp")]
+    crate::mcp::MCP,
+    terminal::SCHEMA,
+    terminal::COMPLETIONS,
+    COMPONENT,
+];
 
 pub fn named(name: &str) -> Option<&'static Tool> {
     TOOLS.iter().find(|tool| tool.name == name)
