@@ -11,12 +11,12 @@ use purrser::{
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
-        self, CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
+        self, CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
         PaginatedRequestParams, ServerCapabilities, ServerConfig, ToolAnnotations,
     },
     service::RequestContext,
 };
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     service::{self, Service},
@@ -62,7 +62,9 @@ impl ServerHandler for Server {
         if page.is_some_and(|page| page.cursor.is_some()) {
             return Err(ErrorData::invalid_params("The tools fit on one page, so there is no cursor.", None));
         }
-        Ok(ListToolsResult::with_all_items(self.0.verbs().map(tool).collect()))
+        let tools = ListToolsResult::with_all_items(self.0.verbs().map(tool).collect());
+        // The list depends on this server's flags, and costs little to ask for again.
+        Ok(tools.with_ttl_ms(0).with_cache_scope(CacheScope::Private))
     }
 
     async fn call_tool(
@@ -84,7 +86,21 @@ impl ServerHandler for Server {
 fn tool(verb: &'static Verb) -> model::Tool {
     // Only a push reaches past the project.
     let hints = ToolAnnotations::new().read_only(verb.access == Access::Read).open_world(verb.field("push").is_some());
+    let mut reply = schema::reply(verb);
+    drop_rust_formats(&mut reply);
     model::Tool::new(verb.name, verb.doc, model::object(schema::request(verb)))
-        .with_raw_output_schema(Arc::new(model::object(schema::reply(verb))))
+        .with_raw_output_schema(Arc::new(model::object(reply)))
         .with_annotations(hints)
+}
+
+/// Clients warn about each `format` that they do not know, and `minimum` says as much as `uint` does.
+fn drop_rust_formats(schema: &mut Value) {
+    match schema {
+        Value::Object(keywords) => {
+            keywords.retain(|name, value| name != "format" || !value.as_str().is_some_and(|it| it.starts_with("uint")));
+            keywords.values_mut().for_each(drop_rust_formats);
+        }
+        Value::Array(schemas) => schemas.iter_mut().for_each(drop_rust_formats),
+        _ => {}
+    }
 }
