@@ -1,5 +1,9 @@
 //! End-to-end tests: the real component, real files and real git. They are one program, which links once.
 
+#[cfg(feature = "serve")]
+mod http;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod support;
 
 mod analysis;
@@ -17,3 +21,4 @@ mod repositories;
 mod run;
 mod sandbox;
 mod saved_files;
+mod terminal;
