@@ -2,6 +2,7 @@
 
 mod callers;
 mod fixture;
+mod lifecycle;
 mod reads;
 mod scaling;
 mod timing;
@@ -13,7 +14,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 type Part = (&'static str, fn(&Settings) -> Result<()>);
 
-const PARTS: &[Part] = &[("verbs", verbs::run), ("reads", reads::run), ("scaling", scaling::run)];
+const PARTS: &[Part] =
+    &[("verbs", verbs::run), ("reads", reads::run), ("scaling", scaling::run), ("lifecycle", lifecycle::run)];
 
 const OPTIONS: &str = "\
   --peer PROGRAM     also time this spec-kitty
