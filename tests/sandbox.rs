@@ -190,3 +190,55 @@ fn a_journal_that_arrives_in_a_clone_cannot_write_outside_the_state_folders() {
     scratch.refused("WRITE_FAILED", "mission-state", json!({}));
     assert!(!scratch.root.join(".git/hooks/pre-commit").exists());
 }
+
+/// Also gives the id of a snapshot of it.
+fn with_checkpoint() -> (Scratch, String) {
+    let scratch = with_bait();
+    scratch.ok("lifecycle-start", json!({"task_id": "demo", "mission": null}));
+    let saved = scratch.ok("lifecycle-checkpoint", json!({"task_id": "demo"}));
+    (scratch, saved["data"]["checkpoint"]["snapshot"].as_str().unwrap().to_owned())
+}
+
+#[test]
+fn of_a_task_only_its_records_can_be_written() {
+    let (scratch, _) = with_checkpoint();
+    for path in [
+        "lifecycle.toml",
+        "state/.store/hint",
+        "state/.journal/pipeline.json",
+        "state/demo/checkpoint_1/files/x",
+        "state/demo/../../lifecycle.toml",
+    ] {
+        assert!(!is_allowed(&scratch, &WRITING, "write", &format!(".agent/{path}")), "{path}");
+    }
+    assert!(!is_allowed(&scratch, &WRITING, "reveal", ".agent"));
+    assert!(is_allowed(&scratch, &WRITING, "write", ".agent/state/demo/pipeline.json"));
+}
+
+#[test]
+fn snapshots_stay_within_the_project_and_the_grants() {
+    let (scratch, snapshot) = with_checkpoint();
+    for path in [
+        "..",
+        "../outside.txt",
+        ".git",
+        "src/.git/config",
+        "kitty-specs/to-git/config",
+        ".agent/lifecycle.toml",
+        ".agent/state",
+    ] {
+        assert!(!is_allowed(&scratch, &WRITING, "save", path), "{path}");
+    }
+    assert!(!is_allowed(&scratch, &WRITING, "discard", "../.."));
+
+    let spared = [".git/description", ".agent/lifecycle.toml", "../outside.txt", "kitty-specs/notes.md"];
+    spared.iter().chain(&["src/cli/main.txt"]).for_each(|path| scratch.write(path, "since"));
+    let (everything, before) = (format!("{snapshot} src/cli/main.txt {}", spared.join(" ")), scratch.state());
+    for (action, path) in [("save", "src"), ("put-back", &everything), ("discard", "demo"), ("collect", "")] {
+        assert!(!is_allowed(&scratch, &READING, action, path), "{action}");
+    }
+    assert!(scratch.state() == before);
+    assert!(is_allowed(&scratch, &WRITING, "put-back", &everything));
+    assert_eq!(scratch.read("src/cli/main.txt"), "empty\n");
+    assert!(spared.iter().all(|path| scratch.read(path) == "since"));
+}

@@ -27,6 +27,7 @@ use purrser::core::{
     diagnostics,
     git::{self, ChangedFile},
     project,
+    snapshots::{self, CheckpointFolder, Selection, Snapshot},
     writes::{self, Change, Edit},
 };
 use wasip2::filesystem::{
@@ -53,6 +54,16 @@ impl Guest for Probe {
             "exists" => project::exist(std::slice::from_ref(&path))[0],
             "start-branch" => git::start_branch(&path).is_ok(),
             "commit" => git::commit_files(None, &[ChangedFile { path, untracked: true }], "probe").is_ok(),
+            "save" => snapshots::save(&Selection { paths: vec![path], leave_out: Vec::new() }, None, None).is_ok(),
+            "discard" => snapshots::discard(&CheckpointFolder { task: path, number: 1 }).is_ok(),
+            "collect" => snapshots::collect(&[]).is_ok(),
+            // The path is a snapshot's id, then the paths to put back, with spaces between them.
+            "put-back" => {
+                let mut words = path.split(' ');
+                let snapshot = Snapshot { id: words.next().unwrap_or_default().into(), copies: None };
+                let _ = (snapshots::lock(), snapshots::compare(&snapshot));
+                snapshots::stage(&words.map(Vec::from).collect::<Vec<_>>()).is_ok() && snapshots::put_back().is_ok()
+            }
             "loop" => loop {
                 black_box(());
             },
