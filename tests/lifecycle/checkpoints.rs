@@ -7,20 +7,13 @@ use std::{
         Arc,
         atomic::{AtomicUsize, Ordering},
     },
-    thread,
-    time::Duration,
 };
 
 use purrser::WriteStep;
 use serde_json::json;
 
-use super::assert_says;
+use super::{assert_says, let_the_clock_tick};
 use crate::support::Scratch;
-
-/// A file's stamp is trusted only once the filesystem's clock has moved past it.
-fn let_the_clock_tick() {
-    thread::sleep(Duration::from_millis(25));
-}
 
 #[test]
 fn a_scope_follows_ignore_rules_as_git_does() {
@@ -103,6 +96,30 @@ fn an_edit_that_keeps_the_size_and_the_time_is_seen() {
         scratch.task("restore", json!({"checkpoint_id": id}));
         assert_eq!(scratch.read(&path), content);
     }
+}
+
+#[test]
+fn a_new_file_is_seen_in_a_folder_whose_time_was_set_back() {
+    let scratch = Scratch::with_task();
+    let_the_clock_tick();
+    scratch.task("checkpoint", json!({}));
+    let folder = File::open(scratch.root.join("src")).unwrap();
+    let modified = folder.metadata().unwrap().modified().unwrap();
+    scratch.write("src/c.txt", "new");
+    folder.set_modified(modified).unwrap();
+    assert_eq!(scratch.task("diff", json!({}))["diff"]["added"], json!(["src/c.txt"]));
+    assert_eq!(scratch.task("checkpoint", json!({}))["checkpoint"]["file_count"], 3);
+}
+
+#[test]
+fn an_unchanged_folder_follows_rules_that_changed() {
+    let scratch = Scratch::with_task();
+    scratch.write("src/.gitignore", "a.txt");
+    let_the_clock_tick();
+    let saved = || scratch.task("checkpoint", json!({}))["checkpoint"]["files"].take();
+    assert_eq!(saved(), json!(["src/.gitignore", "src/b.txt"]));
+    scratch.write("src/.gitignore", "b.txt");
+    assert_eq!(saved(), json!(["src/.gitignore", "src/a.txt"]));
 }
 
 #[test]

@@ -17,6 +17,8 @@ use std::{
     fs,
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
+    thread,
+    time::Duration,
 };
 
 use purrser::catalog::Verb;
@@ -53,6 +55,11 @@ fn tree(root: &Path) -> Tree {
 fn differing<'a>(one: &'a Tree, other: &'a Tree) -> Vec<&'a PathBuf> {
     let changed = one.keys().filter(|path| one.get(*path) != other.get(*path));
     changed.chain(other.keys().filter(|path| !one.contains_key(*path))).collect()
+}
+
+/// A stamp is trusted only once the filesystem's clock has moved past it.
+fn let_the_clock_tick() {
+    thread::sleep(Duration::from_millis(25));
 }
 
 fn for_task(request: &str, mut fields: Value) -> (String, Value) {

@@ -11,7 +11,7 @@ use std::{
 use fastrand::Rng;
 use serde_json::json;
 
-use super::{Tree, differing};
+use super::{Tree, differing, let_the_clock_tick};
 use crate::support::Scratch;
 
 const NAMES: [&[u8]; 12] = [
@@ -102,6 +102,9 @@ fn every_checkpoint_and_every_undo_is_exact() {
         let mut saved = Vec::new();
         for changes in [80, 30, 3] {
             scramble(&scratch, &mut random, changes);
+            if random.bool() {
+                let_the_clock_tick();
+            }
             let files = if random.u8(..4) == 0 { json!(["."]) } else { json!([]) };
             saved
                 .push((scratch.task("checkpoint", json!({"files": files}))["checkpoint"]["id"].take(), scratch.tree()));

@@ -33,8 +33,12 @@ impl Stamp {
     /// Whether any write after `clock` was created must give this file another stamp.
     pub fn predates(&self, clock: &Self) -> bool {
         // Another filesystem may count time in steps of two seconds.
-        let margin = if self.device == clock.device { 0 } else { 3 };
+        let margin = if self.shares_device(clock) { 0 } else { 3 };
         self.changed < (clock.changed.0 - margin, clock.changed.1)
+    }
+
+    pub fn shares_device(&self, other: &Self) -> bool {
+        self.device == other.device
     }
 
     /// Leaves out the change time, which also moves when another hard link is removed.
@@ -73,6 +77,14 @@ pub fn open_regular(folder: &Dir, name: &Path) -> io::Result<(File, Metadata)> {
 /// The folder as a file, which can be locked and given a mode.
 pub fn folder_handle(folder: &Dir) -> io::Result<File> {
     Ok(rustix::fs::openat(folder, ".", OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty())?.into())
+}
+
+/// Whether this filesystem is known to give a folder a new stamp when its names change. Shared and
+/// network folders may not.
+pub fn stamps_folders(folder: &Dir) -> bool {
+    /// Linux's numbers for ext4, XFS, Btrfs and tmpfs.
+    const KNOWN: [u32; 4] = [0xef53, 0x5846_5342, 0x9123_683e, 0x0102_1994];
+    cfg!(target_os = "linux") && rustix::fs::fstatfs(folder).is_ok_and(|found| KNOWN.contains(&(found.f_type as u32)))
 }
 
 pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {

@@ -42,19 +42,22 @@ struct Comparer<'a> {
 
 /// A folder comes before what it holds.
 pub fn compare(root: &Folder, snapshot: &Entry, objects: &Objects, meter: &Meter) -> io::Result<Vec<Difference>> {
-    let comparer = Comparer { objects, meter };
-    Ok(walk::in_parallel(|| comparer.level(b"", Some(root), snapshot, snapshot.reach.is_whole()))?.differences)
+    let (comparer, children) = (Comparer { objects, meter }, snapshot.load_children(objects)?);
+    Ok(walk::in_parallel(|| comparer.level(b"", Some(root), children, snapshot.reach.is_whole()))?.differences)
 }
 
 impl Comparer<'_> {
-    fn level(&self, path: &[u8], folder: Option<&Folder>, saved: &Entry, is_whole: bool) -> io::Result<Findings> {
-        let children = saved.load_children(self.objects).map_err(|error| walk::at(path, error))?;
-        let mut names = folder.filter(|_| is_whole).map(Folder::names).transpose()?.unwrap_or_default();
-        names.retain(|name| tree::find(&children, name).is_none());
-        let unsaved =
-            names.into_iter().map(|name| Entry { name, reach: Reach::Found, node: Node::Absent, children: None });
-        let mut entries = children;
-        entries.extend(unsaved);
+    /// With `seeks_new`, the folder's names that the snapshot lacks count as absent from it.
+    fn level(
+        &self,
+        path: &[u8],
+        folder: Option<&Folder>,
+        mut entries: Vec<Entry>,
+        seeks_new: bool,
+    ) -> io::Result<Findings> {
+        let mut names = folder.filter(|_| seeks_new).map(Folder::names).transpose()?.unwrap_or_default();
+        names.retain(|name| tree::find(&entries, name).is_none());
+        entries.extend(names.into_iter().map(|name| Entry::absent(name, Reach::Found)));
         entries.sort_by(|a, b| a.name.cmp(&b.name));
         self.meter.count_paths(entries.len())?;
         entries.par_iter().map(|entry| self.entry(tree::join(path, &entry.name), folder, entry)).try_reduce(
@@ -67,7 +70,7 @@ impl Comparer<'_> {
     }
 
     fn entry(&self, path: Vec<u8>, parent: Option<&Folder>, saved: &Entry) -> io::Result<Findings> {
-        let Entry { name, reach, node: then, children } = saved;
+        let Entry { name, reach, node: then, children, .. } = saved;
         let named = |error| walk::at(&path, error);
         let now = parent.map_or(Ok(Found::Absent), |parent| Found::at(&parent.dir, name)).map_err(named)?;
         let difference = |standing| Difference { path: path.clone(), then: then.clone(), now, standing };
@@ -92,15 +95,18 @@ impl Comparer<'_> {
 
         let mut below = Findings::default();
         if now.is_folder() || children.is_some() {
-            let folder = parent.filter(|_| now.is_folder()).map(|parent| parent.enter(name)).transpose()?;
+            let entries = saved.load_children(self.objects).map_err(named)?;
+            let listing = saved.lists(now).then_some(&entries[..]);
+            let folder = parent.filter(|_| now.is_folder()).map(|parent| parent.enter(name, listing)).transpose()?;
             // A folder that stands where a file belongs has to go, with all that is in it.
-            below = self.level(&path, folder.as_ref(), saved, reach.is_whole() || then.is_file_or_link())?;
+            let seeks_new = listing.is_none() && (reach.is_whole() || then.is_file_or_link());
+            below = self.level(&path, folder.as_ref(), entries, seeks_new)?;
         }
         let is_same = match (then, now, parent) {
             _ if *reach == Reach::Passage && below.differences.is_empty() => true,
             (Node::Absent, Found::Absent, _) => true,
             (Node::Absent, Found::Folder { .. }, _) => below.leftover.is_some(),
-            (Node::Folder { mode }, Found::Folder { mode: found }, _) => *mode == found || *reach == Reach::Passage,
+            (Node::Folder { mode }, Found::Folder { mode: found, .. }, _) => *mode == found || *reach == Reach::Passage,
             (Node::Link { target }, Found::Link, Some(parent)) => *target == parent.link_target(name).map_err(named)?,
             (Node::File(content), _, Some(parent)) => self.is_unchanged(content, now, parent, name).map_err(named)?,
             _ => false,

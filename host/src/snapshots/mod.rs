@@ -3,6 +3,7 @@
 
 mod collect;
 mod compare;
+mod intake;
 mod meter;
 mod objects;
 mod pack;
@@ -117,7 +118,7 @@ impl Snapshots {
         }
         let mut files = Vec::new();
         Entry::root(objects, &id)?.visit(objects, b"", &mut |path, entry| {
-            files.extend(save::is_listed(entry.reach, &entry.node).then(|| path.to_owned()));
+            files.extend(save::counts_as_file(entry.reach, &entry.node).then(|| path.to_owned()));
             files.len() < MOST_LISTED
         })?;
         skipped.truncate(MOST_LISTED);

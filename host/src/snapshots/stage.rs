@@ -46,7 +46,7 @@ pub fn stage(root: &Dir, differences: &[Difference], source: &Source, scratch: &
             let staged = scratch.create(number.to_string())?.into_std();
             source.copy(path, content, &staged, meter)?;
             files::set_mode(&staged, content.mode)?;
-            syncer.add(&staged)
+            syncer.add(staged)
         }
         Node::Link { target } => scratch.symlink_contents(files::path(target), number.to_string()),
         Node::Absent | Node::Folder { .. } => Ok(()),

@@ -4,7 +4,10 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 
-use super::objects::{self, Hash, Objects};
+use super::{
+    objects::{self, Hash, Objects},
+    walk::Found,
+};
 use crate::os::files::Stamp;
 
 /// One name in a folder. A snapshot's id is the hash of the project's own entry.
@@ -15,6 +18,8 @@ pub struct Entry {
     pub node: Node,
     /// The hash of the entries below it, sorted by name.
     pub children: Option<Hash>,
+    /// While the folder has this stamp, it has no other names, and need not be listed again.
+    pub listed: Option<Stamp>,
 }
 
 /// How much of a path the snapshot speaks for.
@@ -60,8 +65,17 @@ impl Node {
 }
 
 impl Entry {
+    pub fn absent(name: Vec<u8>, reach: Reach) -> Self {
+        Self { name, reach, node: Node::Absent, children: None, listed: None }
+    }
+
     pub fn untouchable(name: &[u8]) -> Self {
-        Self { name: name.to_owned(), reach: Reach::Passage, node: Node::Absent, children: None }
+        Self::absent(name.to_owned(), Reach::Passage)
+    }
+
+    /// Whether its children are still all the names in this folder.
+    pub fn lists(&self, found: Found) -> bool {
+        matches!(found, Found::Folder { stamp, .. } if self.listed == Some(stamp))
     }
 
     pub fn root(objects: &Objects, id: &Hash) -> io::Result<Self> {

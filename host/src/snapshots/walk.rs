@@ -10,7 +10,7 @@ use cap_std::fs::Dir;
 
 use super::{
     rules::{IGNORE_FILE, Rules},
-    tree,
+    tree::{self, Entry},
 };
 use crate::{
     os::files::{self, Stamp},
@@ -40,6 +40,7 @@ pub enum Found {
     Link,
     Folder {
         mode: u32,
+        stamp: Stamp,
     },
     /// A socket, a pipe or a device.
     Special,
@@ -51,7 +52,7 @@ impl Found {
             Ok(found) if found.is_file() => {
                 Self::File { mode: files::mode(&found), size: found.len(), stamp: Stamp::of(&found) }
             }
-            Ok(found) if found.is_dir() => Self::Folder { mode: files::mode(&found) },
+            Ok(found) if found.is_dir() => Self::Folder { mode: files::mode(&found), stamp: Stamp::of(&found) },
             Ok(found) if found.is_symlink() => Self::Link,
             Ok(_) => Self::Special,
             Err(error) if error.kind() == ErrorKind::NotFound => Self::Absent,
@@ -70,21 +71,25 @@ impl Found {
 
 impl Folder {
     pub fn root(dir: &Dir, outer: &Rules) -> io::Result<Self> {
-        Self::new(dir.try_clone()?, Vec::new(), outer, 0)
+        Self::new(dir.try_clone()?, Vec::new(), outer, 0, true)
     }
 
-    pub fn enter(&self, name: &[u8]) -> io::Result<Self> {
+    /// `listing` is what the folder is known to hold, if that is known.
+    pub fn enter(&self, name: &[u8], listing: Option<&[Entry]>) -> io::Result<Self> {
         let path = tree::join(&self.path, name);
         if self.depth == MOST_DEPTH {
             return Err(at(&path, io::Error::other(format!("it is more than {MOST_DEPTH} folders deep"))));
         }
         let dir = self.dir.open_dir_nofollow(files::path(name)).map_err(|error| at(&path, error))?;
-        Self::new(dir, path, &self.rules, self.depth + 1)
+        let may_have_rules = listing.is_none_or(|listing| tree::find(listing, IGNORE_FILE.as_bytes()).is_some());
+        Self::new(dir, path, &self.rules, self.depth + 1, may_have_rules)
     }
 
-    fn new(dir: Dir, path: Vec<u8>, outer: &Rules, depth: usize) -> io::Result<Self> {
+    fn new(dir: Dir, path: Vec<u8>, outer: &Rules, depth: usize, may_have_rules: bool) -> io::Result<Self> {
         let mut text = Vec::new();
-        if let Found::File { .. } = Found::at(&dir, IGNORE_FILE.as_bytes()).map_err(|error| at(&path, error))? {
+        if may_have_rules
+            && let Found::File { .. } = Found::at(&dir, IGNORE_FILE.as_bytes()).map_err(|error| at(&path, error))?
+        {
             let read = files::open_regular(&dir, IGNORE_FILE.as_ref())
                 .and_then(|(file, _)| file.take(MOST_RULE_BYTES).read_to_end(&mut text));
             read.map_err(|error| at(&tree::join(&path, IGNORE_FILE.as_bytes()), error))?;
