@@ -12,6 +12,7 @@ mod decisions;
 mod design;
 mod doctor;
 mod generated;
+mod guides;
 #[cfg(feature = "serve")]
 mod http;
 #[cfg(feature = "mcp")]
@@ -22,4 +23,5 @@ mod repositories;
 mod run;
 mod sandbox;
 mod saved_files;
+mod stored_data;
 mod terminal;
