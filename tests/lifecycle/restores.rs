@@ -122,8 +122,8 @@ fn damaged_content_is_found_before_anything_changes() {
     let cut = |scratch: &Scratch| scratch.write(scratch.packs().remove(0), "purrser pack 1\n\0");
     let edit_copy = |scratch: &Scratch| scratch.write(".agent/state/demo/checkpoint_1/files/src/b.txt", "originaL");
     let tear_manifest = |scratch: &Scratch| scratch.write(".agent/state/demo/checkpoint_1/manifest.json", "{");
-    let damages: [(&[&str], &dyn Fn(&Scratch)); 4] =
-        [(&[], &flip), (&[], &cut), (&["src"], &edit_copy), (&[], &tear_manifest)];
+    type Damage = fn(&Scratch);
+    let damages: [(&[&str], Damage); 4] = [(&[], flip), (&[], cut), (&["src"], edit_copy), (&[], tear_manifest)];
     for (files, damage) in damages {
         let scratch = Scratch::with_task();
         scratch.write("src/b.txt", "original");
