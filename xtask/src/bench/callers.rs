@@ -9,7 +9,11 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::{Settings, fixture, timing::timed};
+use super::{
+    Settings, fixture,
+    timing::timed,
+    wire::{Http, Mcp},
+};
 
 pub trait Caller {
     /// Gives the envelope.
@@ -29,6 +33,8 @@ pub type Interface = (&'static str, fn(&Settings, &Path) -> Result<Box<dyn Calle
 pub const INTERFACES: &[Interface] = &[
     ("CLI", |settings, root| Ok(Box::new(CommandLine::new(&settings.purrser(), root)))),
     ("Rust API", |settings, root| Ok(Box::new(Embedded::start(settings, root)?))),
+    ("HTTP", |settings, root| Ok(Box::new(Http::start(settings, root)?))),
+    ("MCP", |settings, root| Ok(Box::new(Mcp::start(settings, root)?))),
 ];
 
 /// A whole process for each call: Purrser's, or Spec Kitty's.

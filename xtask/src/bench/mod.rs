@@ -4,8 +4,10 @@ mod callers;
 mod fixture;
 mod reads;
 mod scaling;
+mod servers;
 mod timing;
 mod verbs;
+mod wire;
 
 use std::{env, path::PathBuf, process::Command};
 
@@ -13,7 +15,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 type Part = (&'static str, fn(&Settings) -> Result<()>);
 
-const PARTS: &[Part] = &[("verbs", verbs::run), ("reads", reads::run), ("scaling", scaling::run)];
+const PARTS: &[Part] =
+    &[("verbs", verbs::run), ("reads", reads::run), ("scaling", scaling::run), ("servers", servers::run)];
 
 const OPTIONS: &str = "\
   --peer PROGRAM     also time this spec-kitty
