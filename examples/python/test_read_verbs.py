@@ -54,6 +54,7 @@ class ReadVerbs(unittest.TestCase):
         made = cls.native("specify", mission="todo", mission_type="software-dev", topology="coord", policy=policy)
         for name, text in DESIGN.items():
             Path(made["data"]["feature_dir"], name).write_text(text)
+        cls.native("lifecycle-start", task_id="job")
         cls.native("tasks", mission="todo", policy=policy)
         cls.native("start-implementation", mission="todo", wp="WP01", actor="builder", policy=policy)
 
@@ -71,6 +72,7 @@ class ReadVerbs(unittest.TestCase):
         calls = {
             "contract-version": {},
             "list-missions": {},
+            "lifecycle-list": {},
             "mission-state": mission,
             "design-status": mission,
             "list-ready": mission,

@@ -81,3 +81,20 @@ fn a_stream_ends_rather_than_miss_a_change() {
     let move_back = || fs::rename(scratch.root.join("aside"), scratch.root.join("kitty-specs")).unwrap();
     assert_eq!(changes(&scratch, &mut server.listen(), move_back), [scratch.mission.as_str()]);
 }
+
+#[test]
+fn a_task_changes_when_it_is_written_and_not_when_it_is_read() {
+    let scratch = Scratch::new();
+    let server = Server::start(&scratch, &[]);
+    let mut events = server.listen();
+    let mut changed_by = |verb| {
+        let call = || assert_eq!(server.call(verb, json!({"task_id": "job"}))["data"]["status"], "success", "{verb}");
+        changes(&scratch, &mut events, call)
+    };
+    for verb in ["lifecycle-start", "lifecycle-checkpoint"] {
+        assert_eq!(changed_by(verb), ["tasks"], "{verb}");
+    }
+    for verb in ["lifecycle-status", "lifecycle-list", "lifecycle-diff"] {
+        assert_eq!(changed_by(verb), [""; 0], "{verb}");
+    }
+}

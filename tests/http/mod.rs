@@ -134,6 +134,18 @@ fn what_only_the_command_line_may_do_is_not_served() {
 }
 
 #[test]
+fn a_checkpoint_saves_nothing_from_outside_the_project() {
+    let scratch = Scratch::new();
+    scratch.write("../outside.txt", "private");
+    let server = Server::start(&scratch, &[]);
+    assert_eq!(server.call("lifecycle-start", json!({"task_id": "job"}))["success"], true);
+    for path in ["../outside.txt".into(), scratch.root.with_file_name("outside.txt")] {
+        let reply = server.call("lifecycle-checkpoint", json!({"task_id": "job", "files": [path]}));
+        assert_eq!(reply["error_code"], "ERR_CHECKPOINT_FAILED");
+    }
+}
+
+#[test]
 fn the_servers_policy_fills_in_for_calls_that_give_none() {
     let scratch = Scratch::new();
     let specify = |server: Server, name: &str, policy| {
