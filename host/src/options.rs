@@ -86,7 +86,7 @@ pub enum WriteStep {
     Staging,
     /// Every file is staged and synced. The project is unchanged.
     Staged,
-    /// The journal is on disk, so the change will be made whatever happens.
+    /// The journal is on disk, so the change will be made whatever happens. A change of one file needs none.
     Journaled,
     /// One file is in place.
     Renamed,

@@ -7,10 +7,7 @@ pub mod signals;
 use std::{
     fs::File,
     io,
-    os::{
-        fd::{AsRawFd, BorrowedFd},
-        unix::{fs::MetadataExt, process::CommandExt},
-    },
+    os::unix::{fs::MetadataExt, process::CommandExt},
     path::Path,
     process::{Child, Command, ExitStatus},
     sync::mpsc,
@@ -54,17 +51,24 @@ fn protect(start: *const u8, length: usize, flags: MprotectFlags) -> wasmtime::R
     Ok(unsafe { mprotect(start.cast_mut().cast(), length, flags) }?)
 }
 
-/// Gives the child a session of its own: no terminal to prompt on, and a group to end it by.
+/// Gives the child no terminal to prompt on, and a group to end it by.
 pub fn isolate(command: &mut Command) {
-    // SAFETY: `setsid` is safe between fork and exec.
-    unsafe { command.pre_exec(|| Ok(setsid().map(drop)?)) };
+    // Leaving a terminal takes a full fork, which is slower, so it is done only if there is one.
+    if File::open("/dev/tty").is_ok() {
+        // SAFETY: `setsid` is safe between fork and exec.
+        unsafe { command.pre_exec(|| Ok(setsid().map(drop)?)) };
+    } else {
+        command.process_group(0);
+    }
 }
 
-/// Lets the child hold this lock too, so that it outlasts this process if that is killed.
-pub fn share_lock(command: &mut Command, lock: &File) {
-    let lock = lock.as_raw_fd();
-    // SAFETY: `fcntl` is safe between fork and exec, and the caller keeps the file open until the child starts.
-    unsafe { command.pre_exec(move || Ok(fcntl_setfd(BorrowedFd::borrow_raw(lock), FdFlags::empty())?)) };
+/// Starts a child that holds these locks too, so that they outlast this process if that is killed.
+pub fn spawn_holding(command: &mut Command, locks: &[&File]) -> io::Result<Child> {
+    let set = |flags| locks.iter().try_for_each(|lock| fcntl_setfd(lock, flags));
+    let child = set(FdFlags::empty()).map_err(io::Error::from).and_then(|()| command.spawn());
+    // The child must be waited for, even if this fails.
+    let _ = set(FdFlags::CLOEXEC);
+    child
 }
 
 /// Waits for an [`isolate`]d child. At the deadline it ends the child and all that it started, and

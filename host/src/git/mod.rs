@@ -49,11 +49,11 @@ impl Git<'_> {
         Ok(self.repository.linked(&self.worktree_path(name)?))
     }
 
-    fn command(&self, arguments: &[&str]) -> process::Invocation {
+    fn command(&self, arguments: &[&str]) -> process::Invocation<'_> {
         self.command_in(&self.repository.folder, arguments)
     }
 
-    fn command_in(&self, folder: &Path, arguments: &[&str]) -> process::Invocation {
+    fn command_in(&self, folder: &Path, arguments: &[&str]) -> process::Invocation<'_> {
         process::Invocation::new(folder, arguments, self.patience, self.store.held_locks())
     }
 }

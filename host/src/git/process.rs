@@ -23,7 +23,8 @@ const INDEX_WAIT: Duration = Duration::from_secs(10);
 /// How much of a failed command's output goes into a reply.
 const MOST_DETAIL: usize = 4000;
 
-pub struct Invocation {
+pub struct Invocation<'a> {
+    locks: Vec<&'a File>,
     command: Command,
     input: Vec<u8>,
     patience: Instant,
@@ -35,13 +36,8 @@ pub struct Finished {
     complaint: String,
 }
 
-impl Invocation {
-    pub fn new<'a>(
-        folder: &Path,
-        arguments: &[&str],
-        patience: Instant,
-        locks: impl Iterator<Item = &'a File>,
-    ) -> Self {
+impl<'a> Invocation<'a> {
+    pub fn new(folder: &Path, arguments: &[&str], patience: Instant, locks: impl Iterator<Item = &'a File>) -> Self {
         let mut command = Command::new("git");
         // Housekeeping would carry on in the background, after the reply.
         command.args(["-c", "maintenance.auto=false", "-c", "gc.auto=0"]).args(arguments);
@@ -50,8 +46,7 @@ impl Invocation {
             command.env_remove(name);
         }
         os::isolate(&mut command);
-        locks.for_each(|lock| os::share_lock(&mut command, lock));
-        Self { command, input: Vec::new(), patience }
+        Self { locks: locks.collect(), command, input: Vec::new(), patience }
     }
 
     pub fn arguments(mut self, more: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
@@ -60,12 +55,12 @@ impl Invocation {
     }
 
     /// Names paths on the command line.
-    pub fn paths<'a>(self, paths: impl IntoIterator<Item = &'a String>) -> Self {
+    pub fn paths<'b>(self, paths: impl IntoIterator<Item = &'b String>) -> Self {
         self.arguments(["--"]).arguments(paths.into_iter().map(literal))
     }
 
     /// Names any number of paths, on standard input.
-    pub fn many_paths<'a>(self, paths: impl IntoIterator<Item = &'a String>) -> Self {
+    pub fn many_paths<'b>(self, paths: impl IntoIterator<Item = &'b String>) -> Self {
         let list: String = paths.into_iter().map(|path| literal(path) + "\0").collect();
         self.arguments(["--pathspec-from-file=-", "--pathspec-file-nul"]).input(list)
     }
@@ -119,7 +114,8 @@ impl Invocation {
         let (mut input, output, complaint) = (os::scratch_file()?, os::scratch_file()?, os::scratch_file()?);
         input.write_all(&self.input)?;
         input.rewind()?;
-        let child = self.command.stdin(input).stdout(output.try_clone()?).stderr(complaint.try_clone()?).spawn();
+        self.command.stdin(input).stdout(output.try_clone()?).stderr(complaint.try_clone()?);
+        let child = os::spawn_holding(&mut self.command, &self.locks);
         let child = child.map_err(|error| GitError::Failed(format!("git cannot be started: {error}")))?;
         let status = os::wait_or_end(child, self.patience)?.ok_or(GitError::TimedOut)?;
         Ok(Finished { code: status.code(), output: read(output)?, complaint: read(complaint)? })

@@ -1,7 +1,9 @@
-use std::{fs, path::Path};
+use std::{fs, path::Path, thread};
 
 use super::{Git, Result, branch_reference, object, repository::read_line};
 use crate::{sandbox::wit::git::GitError, store::layout::WORKTREES};
+
+const REMOVALS_AT_ONCE: usize = 4;
 
 impl Git<'_> {
     pub fn add_worktree(&self, name: &str, branch: &str, start: Option<&str>) -> Result<()> {
@@ -46,8 +48,23 @@ impl Git<'_> {
             .any(|marker| Path::new(&marker).parent() == Some(path))
     }
 
+    /// Removes a few at a time, since most of the work is waiting for the disk.
+    pub fn remove_worktrees(&self, names: &[String]) -> Vec<Result<()>> {
+        let together = |names: &[String]| {
+            let first_tries: Vec<_> = thread::scope(|scope| {
+                let removals: Vec<_> = names.iter().map(|name| scope.spawn(|| self.remove_worktree(name))).collect();
+                removals.into_iter().map(|removal| matches!(removal.join(), Ok(Ok(())))).collect()
+            });
+            // Git reads every worktree's records, and may trip over one that is just going.
+            let settle =
+                |(name, is_removed): (&String, bool)| if is_removed { Ok(()) } else { self.remove_worktree(name) };
+            names.iter().zip(first_tries).map(settle).collect::<Vec<_>>()
+        };
+        names.chunks(REMOVALS_AT_ONCE).flat_map(together).collect()
+    }
+
     /// Git itself refuses if there is uncommitted work.
-    pub fn remove_worktree(&self, name: &str) -> Result<()> {
+    fn remove_worktree(&self, name: &str) -> Result<()> {
         // An ignored folder is taken for build output. A lone ignored file, such as `.env`, may be someone's only copy.
         let list = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
         let ignored = self.command_in(&self.worktree_path(name)?, &list).output()?;

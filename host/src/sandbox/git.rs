@@ -110,7 +110,9 @@ impl Host for Sandbox {
             GitError::TimedOut => "time ran out".to_owned(),
             GitError::Failed(reason) => reason,
         };
-        names.iter().map(|name| self.change(|git| git.remove_worktree(name)).err().map(reason)).collect()
+        let outcomes = self.change(|git| Ok(git.remove_worktrees(&names)));
+        let outcomes = outcomes.unwrap_or_else(|error| vec![Err(error); names.len()]);
+        outcomes.into_iter().map(|outcome| outcome.err().map(reason)).collect()
     }
 
     fn commits(&mut self, tip: String, excluding: Vec<String>) -> Result<Vec<CommitSummary>> {

@@ -66,10 +66,22 @@ impl<'a> Draft<'a> {
         format!("{}.{number}", self.id)
     }
 
+    /// The staged name and the path, if the whole change is one file. One rename is atomic by itself, and needs no journal.
+    pub fn lone_file(&self) -> Option<(&str, &str)> {
+        match &self.journal.as_ref()?.entries[..] {
+            [Entry { path, action: Action::Replace { staged } }] => Some((staged, path)),
+            _ => None,
+        }
+    }
+
     /// Lists the entries, durably.
     pub fn write(&mut self, entries: Vec<Entry>) -> io::Result<()> {
         let journal = self.journal.as_mut().expect("present until sealed");
         journal.entries = entries;
+        if self.lone_file().is_some() {
+            return Ok(());
+        }
+        let journal = self.journal.as_ref().expect("present until sealed");
         self.file.write_all(&serde_json::to_vec(journal)?)?;
         self.file.sync_data()
     }

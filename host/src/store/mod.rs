@@ -24,6 +24,7 @@ use crate::{
     ErrorCode, Project, WriteStep,
     call::{Gate, Interruption},
     git::Repository,
+    os,
     sandbox::wit::writes::{Change, LockScope, WriteError},
 };
 
@@ -161,8 +162,14 @@ impl Store {
         if !self.gate.pass() {
             return Err(WriteError::TimedOut);
         }
-        let journal = draft.seal()?;
-        let published = self.publish(&journals, &journal);
+        let published = if let Some((staged, path)) = draft.lone_file() {
+            let (parent, name) = folders::split(path);
+            let folder = folders::create(&self.root, parent)?;
+            journals.rename(staged, &folder, name)?;
+            self.observe(WriteStep::Renamed).and_then(|()| os::sync_folder(&folder))
+        } else {
+            self.publish(&journals, &draft.seal()?)
+        };
         drop(alone);
         published
             .and_then(|()| self.observe(WriteStep::Published))

@@ -5,8 +5,10 @@ mod fixture;
 mod lifecycle;
 mod reads;
 mod scaling;
+mod servers;
 mod timing;
 mod verbs;
+mod wire;
 
 use std::{env, path::PathBuf, process::Command};
 
@@ -14,8 +16,13 @@ use anyhow::{Context, Result, bail, ensure};
 
 type Part = (&'static str, fn(&Settings) -> Result<()>);
 
-const PARTS: &[Part] =
-    &[("verbs", verbs::run), ("reads", reads::run), ("scaling", scaling::run), ("lifecycle", lifecycle::run)];
+const PARTS: &[Part] = &[
+    ("verbs", verbs::run),
+    ("reads", reads::run),
+    ("scaling", scaling::run),
+    ("servers", servers::run),
+    ("lifecycle", lifecycle::run),
+];
 
 const OPTIONS: &str = "\
   --peer PROGRAM     also time this spec-kitty
