@@ -124,9 +124,11 @@ impl Run<'_> {
         command.env("PURRSER_ATTEMPT", attempt.to_string()).env("PURRSER_RESULT_FILE", &result_file);
         os::isolate(&mut command);
 
+        // A job that outlived these two could write after a checkpoint or a rollback. A deployment may start a server.
+        let leftovers = if matches!(phase, "execute" | "verify") { os::Leftovers::End } else { os::Leftovers::Spare };
         let ended = command.spawn().and_then(|child| {
             signals::adopt(Some(&child));
-            os::wait_or_end(child, Instant::now() + Duration::from_secs_f64(seconds))
+            os::wait_or_end(child, Instant::now() + Duration::from_secs_f64(seconds), leftovers)
         });
         signals::adopt(None);
         let broke = |how: String| json!({"phase": phase, "ending": {"broke": how}});

@@ -71,15 +71,25 @@ pub fn spawn_holding(command: &mut Command, locks: &[&File]) -> io::Result<Child
     child
 }
 
+/// What becomes of the background jobs of a child that has exited.
+#[derive(Clone, Copy)]
+pub enum Leftovers {
+    Spare,
+    End,
+}
+
 /// Waits for an [`isolate`]d child. At the deadline it ends the child and all that it started, and
 /// gives `None`.
-pub fn wait_or_end(mut child: Child, deadline: Instant) -> io::Result<Option<ExitStatus>> {
+pub fn wait_or_end(mut child: Child, deadline: Instant, leftovers: Leftovers) -> io::Result<Option<ExitStatus>> {
     let group = Pid::from_child(&child);
     let (sender, exited) = mpsc::channel();
     // The child is not reaped until the end, so its id cannot pass to another process meanwhile.
     let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
     thread::Builder::new().spawn(move || sender.send(retry_on_intr(|| waitid(WaitId::Pid(group), options)).is_ok()))?;
     if exited.recv_timeout(deadline.saturating_duration_since(Instant::now())).is_ok() {
+        if let Leftovers::End = leftovers {
+            let _ = kill_process_group(group, Signal::KILL);
+        }
         return child.wait().map(Some);
     }
     // A polite signal first lets git remove its lock files. Either may find the group already gone.

@@ -66,6 +66,62 @@ fn a_saved_file_that_is_ignored_now_stays_unless_it_was_named() {
 }
 
 #[test]
+fn a_rule_that_hides_everything_is_listed_and_undone() {
+    let scratch = Scratch::with_task();
+    scratch.write(".gitignore", "");
+    scratch.task("checkpoint", json!({}));
+    scratch.write(".gitignore", "*\n");
+    scratch.write("src/a.txt", "since");
+    assert_eq!(scratch.task("diff", json!({}))["diff"]["ignored"], json!(["src"]));
+    (0..2).for_each(|_| drop(scratch.task("restore", json!({}))));
+    assert_eq!(scratch.read("src/a.txt"), "a");
+}
+
+#[test]
+fn a_named_link_brings_its_target() {
+    let scratch = Scratch::with_task();
+    std::os::unix::fs::symlink("src/a.txt", scratch.root.join("alias")).unwrap();
+    scratch.task("checkpoint", json!({"files": ["alias"]}));
+    scratch.write("alias", "through the link");
+    scratch.task("restore", json!({}));
+    assert_eq!(scratch.read("alias"), "a");
+}
+
+#[test]
+fn a_rollback_never_goes_forwards() {
+    let scratch = Scratch::with_task();
+    scratch.task("advance", json!({}));
+    scratch.write("PLAN.md", "# Plan");
+    scratch.task("advance", json!({"approved_by": "owner"}));
+    scratch.write("src/a.txt", "rejected");
+    let late = scratch.task("advance", json!({}))["checkpoint"]["id"].take();
+    scratch.task("rollback", json!({"before": "execute"}));
+    scratch.task("rollback", json!({}));
+    assert_eq!(scratch.read("src/a.txt"), "a");
+    assert_eq!(scratch.task("rollback", json!({"checkpoint_id": late}))["restore"]["restored_to_phase"], "plan");
+}
+
+#[test]
+fn a_prune_that_finishes_a_restore_keeps_what_that_replaces() {
+    let mut scratch = Scratch::with_task();
+    let write_all = |scratch: &Scratch, text| ["x", "y", "z"].iter().for_each(|path| scratch.write(path, text));
+    write_all(&scratch, "saved");
+    scratch.task("checkpoint", json!({}));
+    write_all(&scratch, "edited");
+    let first = scratch.root.join("x");
+    let is_begun = move || std::fs::read(&first).is_ok_and(|bytes| bytes == b"saved");
+    scratch.options.observer =
+        Some(std::sync::Arc::new(move |_| if is_begun() { Err(std::io::Error::other("cut")) } else { Ok(()) }));
+    assert!(!scratch.call("lifecycle-restore", json!({"task_id": super::TASK})).success);
+    scratch.options.observer = None;
+
+    scratch.write("z", "precious");
+    let undo = scratch.task("prune", json!({"keep": 0}))["restore"]["later_undo_checkpoint_id"].take();
+    scratch.task("restore", json!({"checkpoint_id": undo}));
+    assert_eq!(scratch.read("z"), "precious");
+}
+
+#[test]
 fn a_scope_bounds_a_restore() {
     let scratch = Scratch::empty();
     scratch.write("lib/in/file", "old");

@@ -136,3 +136,16 @@ fn a_mistake_in_the_settings_is_named_before_anything_runs() {
     }
     assert_eq!(scratch.standing(), ["input", "INPUT"]);
 }
+
+#[test]
+fn what_an_agent_leaves_running_is_ended() {
+    let scratch = Scratch::with_task();
+    // The job holds the run's stderr open, so the run's output ends only when the job does.
+    scratch.staff(&[
+        ("plan", "echo Plan >PLAN.md"),
+        ("execute", "(sleep 5; echo late >src/a.txt) &"),
+        ("verify", "false"),
+    ]);
+    scratch.run_ends("rollback", &["--approved-by", "owner"]);
+    assert_eq!(scratch.read("src/a.txt"), "a");
+}

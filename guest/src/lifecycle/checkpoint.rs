@@ -178,6 +178,30 @@ impl Task {
         self.newest(|checkpoint| checkpoint.kind != Kind::Undo)
     }
 
+    /// A rollback never moves a task forwards, past the criteria in between.
+    pub fn phase_after_rollback(&self, target: &Checkpoint) -> Phase {
+        target.phase.min(self.phase)
+    }
+
+    /// The latest checkpoint, apart from those of work that an earlier rollback gave up.
+    pub fn latest_in_force(&self) -> Result<&Checkpoint> {
+        let mut abandoned = Vec::new();
+        let mut saved = Vec::new();
+        for event in &self.history {
+            match event.what {
+                Happening::Saved { checkpoint_id, .. } => saved.push(checkpoint_id),
+                Happening::RolledBack { checkpoint_id, .. } => {
+                    abandoned.retain(|id| *id != checkpoint_id);
+                    abandoned.extend(saved.iter().filter(|id| **id > checkpoint_id));
+                }
+                _ => {}
+            }
+        }
+        let is_in_force =
+            |checkpoint: &Checkpoint| checkpoint.kind != Kind::Undo && !abandoned.contains(&checkpoint.id);
+        self.newest(is_in_force)?.ok_or_else(|| self.lacks("to roll back to"))
+    }
+
     /// The checkpoint that a request names, or else the latest.
     pub fn find(&self, given: Option<&str>) -> Result<&Checkpoint> {
         let found = match given.map(|given| CheckpointId::try_from(given.to_owned())) {

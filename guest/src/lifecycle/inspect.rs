@@ -59,6 +59,8 @@ struct Diff {
     added: Vec<String>,
     modified: Vec<String>,
     removed: Vec<String>,
+    /// Saved paths that were not compared, because an ignore rule covers them now.
+    ignored: Vec<String>,
     /// How many files differ in all.
     file_count: usize,
 }
@@ -119,6 +121,8 @@ pub fn diff(project: &Project, request: LifecycleDiffRequest) -> Result<Reply<Co
         let target = task.find(request.checkpoint_id.as_deref())?;
         let mut differences = snapshots::compare(&task.snapshot(target))
             .map_err(|error| checkpoint::refusal(Code::ErrRestoreFailed, "The files cannot be compared", error))?;
+        let ignored =
+            paths::listed(differences.iter().filter(|found| found.drift == Drift::Ignored).map(|found| &found.path));
         differences.retain(|difference| difference.is_file && difference.drift != Drift::Ignored);
         let having =
             |drift| paths::listed(differences.iter().filter(|found| found.drift == drift).map(|found| &found.path));
@@ -127,6 +131,7 @@ pub fn diff(project: &Project, request: LifecycleDiffRequest) -> Result<Reply<Co
             added: having(Drift::Added),
             modified: having(Drift::Modified),
             removed: having(Drift::Removed),
+            ignored,
             file_count: differences.len(),
         };
         Ok(Reply::about(&task).and(Some(Comparison { diff })))

@@ -29,7 +29,7 @@ struct Pruned {
 
 pub fn prune(project: &Project, request: LifecyclePruneRequest) -> Result<Reply<Pruning>> {
     session::with_task(project, &request.task_id, request.current_phase, |session| {
-        session.settle()?;
+        // Chosen before an interrupted restore is finished, so that the undo of that is never among them.
         let kept = session.task.kept_checkpoints()?;
         let doomed = match (request.checkpoint_id.as_deref(), request.keep) {
             (Some(id), None) => vec![session.task.find(Some(id))?.id],
@@ -40,7 +40,8 @@ pub fn prune(project: &Project, request: LifecyclePruneRequest) -> Result<Reply<
                 );
             }
         };
-        let pruned = delete(session, kept, doomed)?;
+        session.settle()?;
+        let pruned = delete(session, session.task.kept_checkpoints()?, doomed)?;
         Ok(Reply::success().and(Some(Pruning { prune: pruned })))
     })
 }

@@ -29,13 +29,15 @@ pub struct Restored {
     files_restored: Vec<String>,
     files_removed: Vec<String>,
     /// Saved paths that were left alone, because an ignore rule covers them now.
-    files_ignored: Vec<String>,
+    pub files_ignored: Vec<String>,
     restored_count: usize,
     removed_count: usize,
     /// The task's phase afterwards.
     restored_to_phase: Phase,
     /// Restore this to get back what was replaced. Null if nothing was.
     undo_checkpoint_id: Option<CheckpointId>,
+    /// If this request finished an interrupted restore: what it replaced, edits made meanwhile included.
+    later_undo_checkpoint_id: Option<CheckpointId>,
     /// The mission's worktrees, which keep their own history.
     worktrees_untouched: Vec<String>,
     dry_run: bool,
@@ -78,6 +80,7 @@ pub fn rollback(project: &Project, request: LifecycleRollbackRequest) -> Result<
 pub fn carry_out(session: &mut Session, order: &Order) -> Result<Reply> {
     let task = &session.task;
     let target = match &order.target {
+        Target::Named(None) if order.is_rollback => task.latest_in_force()?,
         Target::Named(id) => task.find(id.as_deref())?,
         Target::Before(phase) => task
             .newest(|checkpoint| checkpoint.before == Some(*phase))?
@@ -104,7 +107,7 @@ fn restore_afresh(session: &mut Session, target: &Checkpoint, order: &Order) -> 
     snapshots::lock().map_err(unchanged)?;
     let differences = snapshots::compare(&session.task.snapshot(target)).map_err(unchanged)?;
     if !order.force {
-        spare_other_tasks(session, target, &differences)?;
+        spare_other_tasks(session, target, None, &differences)?;
     }
     let mut restored = Restored::new(&session.task, target, &differences, order.is_rollback);
     if order.dry_run {
@@ -123,14 +126,16 @@ pub fn finish_interrupted(session: &mut Session) -> Result<Option<Restored>> {
     let mut finish = || {
         let target = session.task.find(Some(&checkpoint_id.to_string()))?.clone();
         let undo = session.task.find(Some(&undo_checkpoint_id.to_string()))?;
+        let undo_taken = undo.timestamp.clone();
         snapshots::lock().map_err(unchanged)?;
         let chosen = BTreeSet::from_iter(snapshots::paths(&undo.snapshot).map_err(unchanged)?);
         let mut differences = snapshots::compare(&session.task.snapshot(&target)).map_err(unchanged)?;
         differences.retain(|difference| chosen.contains(&difference.path));
+        spare_other_tasks(session, &target, Some(&undo_taken), &differences)?;
         let restored = Restored::new(&session.task, &target, &differences, is_rollback);
-        put_back(session, &target, differences, is_rollback, Some(undo_checkpoint_id))?;
+        let later_undo_checkpoint_id = put_back(session, &target, differences, is_rollback, Some(undo_checkpoint_id))?;
         session.store()?;
-        Ok(Some(Restored { undo_checkpoint_id: Some(undo_checkpoint_id), ..restored }))
+        Ok(Some(Restored { undo_checkpoint_id: Some(undo_checkpoint_id), later_undo_checkpoint_id, ..restored }))
     };
     finish().map_err(|Refusal { message, .. }| {
         Code::ErrRestoreFailed.because(format!(
@@ -166,11 +171,12 @@ fn put_back(
     let task = &mut session.task;
     task.restoring = None;
     if is_rollback {
-        task.record(Happening::RolledBack { checkpoint_id: target.id, to: target.phase });
-        task.enter(target.phase);
+        let phase = task.phase_after_rollback(target);
+        task.record(Happening::RolledBack { checkpoint_id: target.id, to: phase });
+        task.enter(phase);
         task.halt = Some(Halt::RolledBack);
-        task.results.approved_by.take_if(|_| target.phase <= Phase::Plan);
-        task.results.errors.take_if(|_| target.phase <= Phase::Verify);
+        task.results.approved_by.take_if(|_| phase <= Phase::Plan);
+        task.results.errors.take_if(|_| phase <= Phase::Verify);
     } else {
         task.record(Happening::Restored { checkpoint_id: target.id });
     }
@@ -181,7 +187,14 @@ fn unchanged(error: SnapshotError) -> Refusal {
     checkpoint::refusal(Code::ErrRestoreFailed, "Nothing was restored", error)
 }
 
-fn spare_other_tasks(session: &Session, target: &Checkpoint, differences: &[Difference]) -> Result<()> {
+/// `checked_until` is when an interrupted restore last asked this.
+fn spare_other_tasks(
+    session: &Session,
+    target: &Checkpoint,
+    checked_until: Option<&String>,
+    differences: &[Difference],
+) -> Result<()> {
+    let since = checked_until.unwrap_or(&target.timestamp);
     let refused =
         |why: String| Code::ErrRestoreFailed.because(format!("Nothing was restored: {why} --force restores anyway."));
     let changing = || differences.iter().filter(|difference| difference.is_file && difference.drift != Drift::Ignored);
@@ -191,8 +204,7 @@ fn spare_other_tasks(session: &Session, target: &Checkpoint, differences: &[Diff
     for id in TaskId::all(session.project)?.into_iter().filter(|id| *id != session.task.id) {
         let other =
             Task::read(&id).map_err(|damage| refused(format!("task `{id}` cannot be checked. {}", damage.message)))?;
-        let Some(other) = other.filter(|other| other.phase != Phase::Complete && other.updated_at >= target.timestamp)
-        else {
+        let Some(other) = other.filter(|other| other.phase != Phase::Complete && other.updated_at >= *since) else {
             continue;
         };
         if let Some(theirs) = changing().find(|difference| paths::scope_holds(&other.scope, &difference.path)) {
@@ -230,8 +242,9 @@ impl Restored {
             files_ignored: paths::listed(having(&[Drift::Ignored])),
             restored_count: restored.count(),
             removed_count: removed.count(),
-            restored_to_phase: if is_rollback { target.phase } else { task.phase },
+            restored_to_phase: if is_rollback { task.phase_after_rollback(target) } else { task.phase },
             undo_checkpoint_id: None,
+            later_undo_checkpoint_id: None,
             worktrees_untouched: Vec::new(),
             dry_run: false,
         }

@@ -165,11 +165,19 @@ fn give_up(session: &mut Session) -> Result<Reply<Next>> {
     let failed =
         format!("`{phase}` failed, and its retries are spent: {}.", reason.unwrap_or("no reason was recorded"));
     if !matches!(phase, Phase::Execute | Phase::Verify) {
-        return Ok(blocked(Code::ErrPhaseFailed.because(format!("{failed} Use `rollback`, then `start`."))));
+        let remedy = if phase == Phase::Input { "Use `start`." } else { "Use `rollback`, then `start`." };
+        return Ok(blocked(Code::ErrPhaseFailed.because(format!("{failed} {remedy}"))));
     }
     let order = Order { target: Target::Before(Phase::Execute), is_rollback: true, dry_run: false, force: false };
     let reply = restore::carry_out(session, &order)
         .map_err(|refusal| refusal.code.because(format!("{failed} {}", refusal.message)))?;
-    let undone = Code::ErrPhaseFailed.because(format!("{failed} The files are as they were before `execute`."));
+    let ignored = reply.data.restore.as_ref().map(|restored| restored.files_ignored.join(", ")).unwrap_or_default();
+    let rest = match ignored.is_empty() {
+        true => "Apart from ignored ones, the files are as they were before `execute`.".to_owned(),
+        false => format!(
+            "The work is rolled back, but not {ignored}, which a new ignore rule covered. Repeat `rollback` for those."
+        ),
+    };
+    let undone = Code::ErrPhaseFailed.because(format!("{failed} {rest}"));
     Ok(reply.failing(Status::Rollback, undone).and(None))
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{
     reply::{self, Reply},
-    restore,
+    restore::{self, Restored},
     task::{Task, TaskId},
 };
 use crate::{
@@ -24,6 +24,8 @@ pub struct Session<'a> {
     pub files: ChangeSet,
     /// How long the history was when the request began.
     known_events: usize,
+    /// The interrupted restore that this request finished first.
+    finished: Option<Restored>,
 }
 
 /// Answers a request that may change a task. If `work` refuses, nothing that it has not stored is kept.
@@ -53,7 +55,7 @@ pub fn lock(project: &Project, id: &TaskId) -> Result<Option<Task>> {
 
 impl<'a> Session<'a> {
     pub fn new(project: &'a Project, task: Task) -> Self {
-        Self { project, known_events: task.history.len(), task, files: ChangeSet::default() }
+        Self { project, known_events: task.history.len(), task, files: ChangeSet::default(), finished: None }
     }
 
     /// Does the work, and stores what it changed.
@@ -62,7 +64,13 @@ impl<'a> Session<'a> {
         work: impl FnOnce(&mut Self) -> Result<Reply<More>>,
     ) -> Result<Reply<More>> {
         let before = json::compact(&self.task);
-        let mut reply = work(self)?;
+        let mut reply = work(self).map_err(|mut refusal| {
+            if self.finished.is_some() {
+                refusal.message += " An interrupted restore was finished first: `list` shows its undo checkpoints.";
+            }
+            refusal
+        })?;
+        reply.data.restore = reply.data.restore.or(self.finished.take());
         reply.data.pipeline = Some((&self.task).into());
         reply.data.events = self.task.history[self.known_events..].to_vec();
         if json::compact(&self.task) != before {
@@ -83,7 +91,8 @@ impl<'a> Session<'a> {
 
     /// Finishes a restore that was cut short, so that the request sees whole files.
     pub fn settle(&mut self) -> Result<()> {
-        restore::finish_interrupted(self).map(drop)
+        self.finished = restore::finish_interrupted(self)?;
+        Ok(())
     }
 
     fn changes(&mut self) -> ChangeSet {

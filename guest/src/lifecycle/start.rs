@@ -1,5 +1,6 @@
 use super::{
     paths,
+    phase::Phase,
     reply::{self, Reply},
     session::{self, Session},
     task::{Halt, Happening, Task, TaskId},
@@ -33,7 +34,8 @@ pub fn start(project: &Project, request: LifecycleStartRequest) -> Result<Reply>
 fn resume(session: &mut Session, request: &LifecycleStartRequest, asked: &Task) -> Result<Reply> {
     session.settle()?;
     let task = &mut session.task;
-    if task.halt != Some(Halt::RolledBack) {
+    // A task that failed in `input` has no checkpoint to roll back to.
+    if task.halt != Some(Halt::RolledBack) && (task.halt, task.phase) != (Some(Halt::Failed), Phase::Input) {
         task.require_running()?;
         return Err(Code::ErrInvalidTask
             .because(format!("Task `{}` has started already, and is in `{}`.", task.id, task.phase)));

@@ -7,6 +7,7 @@ mod prompt;
 mod questions;
 mod records;
 mod reply;
+mod source;
 mod state;
 mod store;
 mod verbs;

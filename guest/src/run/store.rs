@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{
+    source::Source,
     state::{State, actor},
-    workflow::{Source, Workflow},
+    workflow::Workflow,
 };
 use crate::{
     formats::{

@@ -117,7 +117,7 @@ impl<'a> Invocation<'a> {
         self.command.stdin(input).stdout(output.try_clone()?).stderr(complaint.try_clone()?);
         let child = os::spawn_holding(&mut self.command, &self.locks);
         let child = child.map_err(|error| GitError::Failed(format!("git cannot be started: {error}")))?;
-        let status = os::wait_or_end(child, self.patience)?.ok_or(GitError::TimedOut)?;
+        let status = os::wait_or_end(child, self.patience, os::Leftovers::Spare)?.ok_or(GitError::TimedOut)?;
         Ok(Finished { code: status.code(), output: read(output)?, complaint: read(complaint)? })
     }
 }

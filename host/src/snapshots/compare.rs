@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::{
     meter::Meter,
     objects::{self, Objects},
+    rules::IGNORE_FILE,
     tree::{self, Content, Entry, Node, Reach},
     walk::{self, Folder, Found},
 };
@@ -86,7 +87,10 @@ impl Comparer<'_> {
         if (*reach == Reach::Passage && children.is_none()) || (now == Found::Special && *then == Node::Absent) {
             return left(Vec::new());
         }
+        // A rule file that ignores itself could otherwise never be put back.
+        let is_saved_rule_file = name == IGNORE_FILE.as_bytes() && *then != Node::Absent;
         if *reach == Reach::Found
+            && !is_saved_rule_file
             && now != Found::Absent
             && parent.is_some_and(|parent| parent.rules.ignore(&path, now.is_folder()))
         {

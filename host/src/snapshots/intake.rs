@@ -16,13 +16,11 @@ pub struct Intake<'a> {
     objects: &'a Objects,
     meter: &'a Meter,
     draft: Mutex<Draft<'a>>,
-    /// Whether what the store has is read back before it is relied on.
-    checks_store: bool,
 }
 
 impl<'a> Intake<'a> {
-    pub fn new(objects: &'a Objects, meter: &'a Meter, draft: Draft<'a>, checks_store: bool) -> Self {
-        Self { objects, meter, draft: Mutex::new(draft), checks_store }
+    pub fn new(objects: &'a Objects, meter: &'a Meter, draft: Draft<'a>) -> Self {
+        Self { objects, meter, draft: Mutex::new(draft) }
     }
 
     /// Gives the new pack's name, if anything was added.
@@ -56,10 +54,9 @@ impl<'a> Intake<'a> {
         self.draft_lacking(&hash).map_or(Ok(()), |mut draft| append(&mut draft, hash, bytes)).map(|()| hash)
     }
 
-    /// The new pack, if this content has yet to be stored.
+    /// The new pack, if this content has yet to be stored. The good bytes are at hand, so a stored copy is checked.
     fn draft_lacking(&self, hash: &Hash) -> Option<MutexGuard<'_, Draft<'a>>> {
-        let is_stored =
-            self.objects.holds(hash) && (!self.checks_store || self.objects.copy(hash, io::sink(), self.meter).is_ok());
+        let is_stored = self.objects.holds(hash) && self.objects.copy(hash, io::sink(), self.meter).is_ok();
         (!is_stored).then(|| lock(&self.draft)).filter(|draft| !draft.holds(hash))
     }
 }

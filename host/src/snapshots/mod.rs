@@ -78,6 +78,14 @@ impl Snapshots {
     pub fn save(&mut self, wanted: &wit::Selection, checkpoint: Option<&str>, like: Option<Hash>) -> io::Result<Saved> {
         let mut selection = Selection::default();
         wanted.paths.iter().try_for_each(|path| selection.add(path.as_bytes(), Reach::Named))?;
+        // Writing to a named link changes its target, so that is saved too, if it is one of the project's files.
+        for link in
+            wanted.paths.iter().filter(|path| self.root.symlink_metadata(path).is_ok_and(|found| found.is_symlink()))
+        {
+            if let Ok(target) = self.root.canonicalize(link) {
+                let _ = selection.add(target.as_os_str().as_encoded_bytes(), Reach::Named);
+            }
+        }
         wanted.leave_out.iter().try_for_each(|path| selection.add(path.as_bytes(), Reach::Passage))?;
         self.lock(Sharing::Shared)?;
         let Some(checkpoint) = checkpoint else {
@@ -163,7 +171,7 @@ impl Snapshots {
 
         let mut replaced = Selection::default();
         differences.iter().try_for_each(|difference| replaced.add(&difference.path, Reach::Itself))?;
-        let (_, undo) = self.save_to(Destination::CheckedStore, &replaced, None)?;
+        let (_, undo) = self.save_to(Destination::Store, &replaced, None)?;
         self.staged = Some((differences, scratch));
         Ok(undo)
     }

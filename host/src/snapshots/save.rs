@@ -30,8 +30,7 @@ use crate::{
 #[derive(Clone, Copy)]
 pub enum Destination<'a> {
     Store,
-    /// The store, with no trust in what it has already. The originals are about to be overwritten.
-    CheckedStore,
+
     Copies(&'a Dir),
 }
 
@@ -84,7 +83,7 @@ pub fn save(
         objects,
         meter,
         began: draft.stamp()?,
-        intake: Intake::new(objects, meter, draft, matches!(to, Destination::CheckedStore)),
+        intake: Intake::new(objects, meter, draft),
         trusts_folder_stamps: files::stamps_folders(&objects.folder),
         syncer: Syncer::default(),
         file_count: 0.into(),

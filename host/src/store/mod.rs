@@ -104,11 +104,16 @@ impl Store {
         }
     }
 
-    /// A folder in which a journal waits.
+    /// A folder in which a journal waits. It also sweeps up after writers that died before they had one.
     fn unfinished_journals(&self) -> io::Result<Option<Dir>> {
         // Missions work whatever `.agent` is, and a task's own call says what is wrong with it.
         let of_tasks = folders::open(&self.root, layout::TASK_JOURNALS).unwrap_or_default();
         for journals in folders::open(&self.root, layout::JOURNALS)?.into_iter().chain(of_tasks) {
+            if journals.entries()?.next().is_none() {
+                continue;
+            }
+            // Dead drafts are only litter, which a caller that cannot write may leave.
+            let _ = journal::sweep(&journals);
             if !journal::pending(&journals, &self.prefix)?.is_empty() {
                 return Ok(Some(journals));
             }
@@ -154,7 +159,7 @@ impl Store {
         }
         let is_of_tasks = changes.iter().all(|change| layout::is_task_record(&change.path));
         let journals = folders::create(&self.root, if is_of_tasks { layout::TASK_JOURNALS } else { layout::JOURNALS })?;
-        journal::sweep(&journals)?;
+
         let Some(draft) = self.stage(&journals, changes)? else { return Ok(false) };
         self.observe(WriteStep::Staged)?;
 
