@@ -72,7 +72,7 @@ fn a_rule_that_hides_everything_is_listed_and_undone() {
     scratch.task("checkpoint", json!({}));
     scratch.write(".gitignore", "*\n");
     scratch.write("src/a.txt", "since");
-    assert_eq!(scratch.task("diff", json!({}))["diff"]["ignored"], json!(["src"]));
+    assert_eq!(scratch.task("diff", json!({}))["diff"]["ignored"], json!([".agent", "src"]));
     (0..2).for_each(|_| drop(scratch.task("restore", json!({}))));
     assert_eq!(scratch.read("src/a.txt"), "a");
 }
