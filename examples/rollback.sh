@@ -7,6 +7,7 @@ project=$(mktemp -d)
 trap 'rm -rf "$project"' EXIT
 cd "$project"
 
+# shellcheck disable=SC2016 # The script that this writes expands them.
 echo 'echo $(($1 + $2))' >add.sh
 echo 'Make add.sh faster.' >PLAN.md
 
