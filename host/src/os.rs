@@ -75,6 +75,7 @@ pub fn spawn_holding(command: &mut Command, locks: &[&File]) -> io::Result<Child
 #[derive(Clone, Copy)]
 pub enum Leftovers {
     Spare,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line runs agents"))]
     End,
 }
 
