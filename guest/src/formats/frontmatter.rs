@@ -29,7 +29,7 @@ impl<'a> Document<'a> {
         let (closing, end) = lines.find(|(line, _)| line.trim_end() == "---").ok_or_else(unclosed)?;
         let (opening, header) = (&text[..start], &text[start..end - closing.len()]);
         // Padding makes the line numbers in an error those of the file.
-        let fields = yaml::parse(&("\n".repeat(opening.lines().count()) + header))?;
+        let fields = yaml::parse_mapping(&("\n".repeat(opening.lines().count()) + header))?;
         Ok(Some(Self { opening, header, closing, body: &text[end..], fields }))
     }
 

@@ -19,7 +19,11 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> std::result::Result<T, ParseErr
 }
 
 pub fn typed<T: DeserializeOwned>(value: Value) -> std::result::Result<T, ParseError> {
-    if depth(&value) > MOST_DEPTH { Err(ParseError::TOO_DEEP) } else { Ok(serde_json::from_value(value)?) }
+    Ok(serde_json::from_value(shallow(value)?)?)
+}
+
+pub fn shallow(value: Value) -> std::result::Result<Value, ParseError> {
+    if depth(&value) > MOST_DEPTH { Err(ParseError::TOO_DEEP) } else { Ok(value) }
 }
 
 fn depth(value: &Value) -> usize {

@@ -13,6 +13,13 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> std::result::Result<T, ParseErr
     json::typed(parse_value(text)?)
 }
 
+pub fn parse_mapping(text: &str) -> std::result::Result<json::Object, ParseError> {
+    match json::shallow(parse_value(text)?)? {
+        Value::Object(fields) => Ok(fields),
+        _ => Err(ParseError::Malformed("it must be a list of `key: value` lines".into())),
+    }
+}
+
 /// An empty document is an empty mapping.
 fn parse_value(text: &str) -> std::result::Result<Value, ParseError> {
     check_size(text)?;

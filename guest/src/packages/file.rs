@@ -13,6 +13,8 @@ use crate::{
     refusal::{Code, Refusal, Result},
 };
 
+const USUAL_FRONTMATTER_BYTES: u64 = 4096;
+
 pub struct Package {
     pub id: String,
     pub path: String,
@@ -22,6 +24,7 @@ pub struct Package {
 }
 
 /// A package's id and the path of its file.
+#[derive(Clone)]
 pub struct Located {
     pub id: String,
     pub path: String,
@@ -73,6 +76,15 @@ impl Located {
         self.parse(source)
     }
 
+    /// May leave the body out. It is most of the file, and the verbs that hosts poll have no use for it.
+    fn read_fields(self) -> Result<Package> {
+        const FENCE: &[u8] = b"\n---\n";
+        let head = files::head(&self.path, USUAL_FRONTMATTER_BYTES)?.unwrap_or_default();
+        let header = head.windows(FENCE.len()).position(|bytes| bytes == FENCE).map(|at| &head[..at + FENCE.len()]);
+        let parsed = header.and_then(|header| self.clone().parse(files::decode(&self.path, header).ok()?.into()).ok());
+        parsed.map_or_else(|| self.read(), Ok)
+    }
+
     pub fn parse(self, source: String) -> Result<Package> {
         let Self { id, path } = self;
         let document = Document::parse(&source).map_err(|error| error.in_file(&path))?;
@@ -89,11 +101,11 @@ impl Package {
         Self { id, path: String::new(), fields: Object::new(), source: String::new(), body_start: 0 }
     }
 
-    /// One for each id.
+    /// One for each id, for their frontmatter alone.
     pub fn all(mission: &Mission) -> Result<Vec<Self>> {
         let mut located = locate_all(mission)?;
         located.dedup_by(|later, first| later.id == first.id);
-        located.into_iter().map(Located::read).collect()
+        located.into_iter().map(Located::read_fields).collect()
     }
 
     pub fn body(&self) -> &str {

@@ -82,10 +82,14 @@ fn size(path: &str) -> Result<Option<u64>> {
     }
 }
 
+fn open(folder: &Descriptor, path: &str) -> std::result::Result<Descriptor, ErrorCode> {
+    folder.open_at(PathFlags::SYMLINK_FOLLOW, path, OpenFlags::empty(), DescriptorFlags::READ)
+}
+
 /// Reads from `start` to the end, which is expected after `length` bytes.
 fn read_from(path: &str, start: u64, length: u64) -> Result<Option<Vec<u8>>> {
     within(path, |folder, path| {
-        let file = folder.open_at(PathFlags::SYMLINK_FOLLOW, path, OpenFlags::empty(), DescriptorFlags::READ)?;
+        let file = open(folder, path)?;
         // The file may have been replaced since it was measured, so only its end says when to stop.
         let mut bytes = file.read(length + 1, start)?.0;
         bytes.reserve((length as usize).saturating_sub(bytes.len()));
@@ -104,6 +108,12 @@ pub fn bytes(path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
     let Some(size) = size(path)? else { return Ok(None) };
     within_limit(path, size, limit)?;
     read_from(path, 0, size)
+}
+
+/// Some of the first `length` bytes: usually all of them.
+pub fn head(path: &str, length: u64) -> Result<Option<Vec<u8>>> {
+    let read = |folder: &Descriptor, path: &str| Ok(open(folder, path)?.read(length, 0)?.0);
+    size(path)?.map_or(Ok(None), |_| within(path, read))
 }
 
 /// The last `length` bytes, or all of a shorter file.

@@ -3,7 +3,7 @@
 use crate::{
     log::{Standings, State},
     mission::Mission,
-    packages::{Package, Workspace, holds},
+    packages::{Package, Workspace, file, holds},
     refusal::Result,
     status,
 };
@@ -18,7 +18,7 @@ pub struct Handout {
 
 /// The agent's own unfinished work comes first, then what is ready, then what waits for review.
 pub fn next(mission: &Mission, standings: &Standings, agent: &str) -> Result<Option<Handout>> {
-    let mut packages = Package::all(mission)?;
+    let packages = Package::all(mission)?;
     let in_state = |states: &[State], must_hold: bool| {
         let suits = |package: &&Package| {
             standings
@@ -35,6 +35,6 @@ pub fn next(mission: &Mission, standings: &Standings, agent: &str) -> Result<Opt
         ("review", in_state(&[State::ForReview], false)),
     ];
     let Some((action, id)) = choices.into_iter().find_map(|(action, id)| Some((action, id?))) else { return Ok(None) };
-    packages.retain(|package| package.id == id);
-    Ok(Some(Handout { action, package: packages.remove(0), workspace: Workspace::of(mission, &id)?.absolute_path() }))
+    let package = file::locate(mission, &id)?.read()?;
+    Ok(Some(Handout { action, package, workspace: Workspace::of(mission, &id)?.absolute_path() }))
 }
