@@ -9,7 +9,8 @@ use std::{
 };
 
 use cap_std::fs::{Dir, Metadata, MetadataExt};
-use rustix::fs::{Mode, OFlags};
+pub use rustix::fs::FileType;
+use rustix::fs::{AtFlags, Mode, OFlags};
 use serde::{Deserialize, Serialize};
 
 /// What the owner needs to list a folder and to change its entries.
@@ -45,6 +46,23 @@ impl Stamp {
     pub fn is_same_write(&self, other: &Self) -> bool {
         (self.inode, self.modified) == (other.inode, other.modified)
     }
+}
+
+/// The type, mode, size and stamp of one of a folder's own entries. A walk spends most of its time
+/// here, and a single name needs none of cap-std's path resolution.
+#[allow(clippy::unnecessary_cast, reason = "the fields' types differ between systems")]
+pub fn look(folder: &Dir, name: &[u8]) -> io::Result<(FileType, u32, u64, Stamp)> {
+    if name == b".." || name.contains(&b'/') {
+        return Err(io::Error::other("it is not a single name"));
+    }
+    let found = rustix::fs::statat(folder, name, AtFlags::SYMLINK_NOFOLLOW)?;
+    let stamp = Stamp {
+        device: found.st_dev as u64,
+        inode: found.st_ino as u64,
+        modified: (found.st_mtime as i64, found.st_mtime_nsec as i64),
+        changed: (found.st_ctime as i64, found.st_ctime_nsec as i64),
+    };
+    Ok((FileType::from_raw_mode(found.st_mode), found.st_mode as u32 & 0o7777, found.st_size as u64, stamp))
 }
 
 pub fn path(bytes: &[u8]) -> &Path {

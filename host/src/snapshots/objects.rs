@@ -26,7 +26,7 @@ pub struct Objects {
     pub folder: Dir,
     pub packs: Vec<Pack>,
     /// Each object's pack, by its place in `packs`.
-    pub index: HashMap<Hash, (usize, Extent)>,
+    pub index: HashMap<Hash, (usize, Extent), foldhash::fast::RandomState>,
 }
 
 pub struct Pack {
@@ -38,7 +38,7 @@ pub struct Pack {
 
 impl Objects {
     pub fn open(folder: Dir) -> io::Result<Self> {
-        let mut objects = Self { folder, packs: Vec::new(), index: HashMap::new() };
+        let mut objects = Self { folder, packs: Vec::new(), index: HashMap::default() };
         objects.reload().map(|()| objects)
     }
 

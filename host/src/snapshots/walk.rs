@@ -13,7 +13,7 @@ use super::{
     tree::{self, Entry},
 };
 use crate::{
-    os::files::{self, Stamp},
+    os::files::{self, FileType, Stamp},
     store::layout,
 };
 
@@ -48,15 +48,15 @@ pub enum Found {
 
 impl Found {
     pub fn at(dir: &Dir, name: &[u8]) -> io::Result<Self> {
-        Ok(match dir.symlink_metadata(files::path(name)) {
-            Ok(found) if found.is_file() => {
-                Self::File { mode: files::mode(&found), size: found.len(), stamp: Stamp::of(&found) }
-            }
-            Ok(found) if found.is_dir() => Self::Folder { mode: files::mode(&found), stamp: Stamp::of(&found) },
-            Ok(found) if found.is_symlink() => Self::Link,
-            Ok(_) => Self::Special,
-            Err(error) if error.kind() == ErrorKind::NotFound => Self::Absent,
-            Err(error) => return Err(error),
+        let (kind, mode, size, stamp) = match files::look(dir, name) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::Absent),
+            found => found?,
+        };
+        Ok(match kind {
+            FileType::RegularFile => Self::File { mode, size, stamp },
+            FileType::Directory => Self::Folder { mode, stamp },
+            FileType::Symlink => Self::Link,
+            _ => Self::Special,
         })
     }
 
