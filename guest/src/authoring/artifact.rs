@@ -71,7 +71,7 @@ impl Artifact {
                 .because(format!("There is no such kind of artifact: {error}."))
                 .with("kind", kind)
         };
-        let kind: Kind = json::typed(kind.trim().to_ascii_lowercase().into()).map_err(unsupported)?;
+        let kind: Kind = json::keyword(kind).map_err(unsupported)?;
         let refused = |wanted: &str| {
             Code::DesignPathRefused.because(format!("This kind of artifact needs {wanted}.")).with("kind", kind)
         };

@@ -67,7 +67,7 @@ pub struct Closing<'a> {
 
 impl Origin {
     pub fn parse(text: &str) -> Result<Self> {
-        json::typed(text.trim().to_ascii_lowercase().into()).map_err(|_| {
+        json::keyword(text).map_err(|_| {
             let valid = "charter, specify, plan";
             Code::InvalidOriginFlow
                 .because(format!("--origin {text} is not one of {valid}."))

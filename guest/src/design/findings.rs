@@ -67,7 +67,7 @@ impl Verdict {
 
 /// A keyword in any letter case.
 pub fn word<T: serde::de::DeserializeOwned>(value: &Value) -> Option<T> {
-    json::typed(value.as_str()?.trim().to_ascii_lowercase().into()).ok()
+    json::keyword(value.as_str()?).ok()
 }
 
 pub fn counts(findings: &[Finding]) -> Object {

@@ -22,6 +22,11 @@ pub fn typed<T: DeserializeOwned>(value: Value) -> std::result::Result<T, ParseE
     Ok(serde_json::from_value(shallow(value)?)?)
 }
 
+/// One of an enum's names as someone typed it: in any letter case, and with any space around it.
+pub fn keyword<T: DeserializeOwned>(text: &str) -> std::result::Result<T, ParseError> {
+    typed(text.trim().to_ascii_lowercase().into())
+}
+
 pub fn shallow(value: Value) -> std::result::Result<Value, ParseError> {
     if depth(&value) > MOST_DEPTH { Err(ParseError::TOO_DEEP) } else { Ok(value) }
 }

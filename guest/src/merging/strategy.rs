@@ -21,7 +21,7 @@ pub enum Strategy {
 impl Strategy {
     pub fn parse(typed: Option<&str>) -> Result<Self> {
         let Some(typed) = typed else { return Ok(Self::Merge) };
-        json::typed(typed.trim().to_ascii_lowercase().into()).map_err(|_| {
+        json::keyword(typed).map_err(|_| {
             Code::UnsupportedStrategy
                 .because(format!("--strategy {typed} is not merge, rebase or squash."))
                 .with("strategy", typed)

@@ -79,7 +79,7 @@ fn result_required() -> Refusal {
 }
 
 fn outcome(result: &str) -> Result<Outcome> {
-    json::typed(result.trim().to_ascii_lowercase().into()).map_err(|_| {
+    json::keyword(result).map_err(|_| {
         Code::InvalidResult
             .because(format!("--result {result} is not success, failed or blocked."))
             .with("result", result)
