@@ -2,11 +2,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::package_ids;
 use crate::{
     host::git,
     log::{Log, State},
     mission::{Committed, Identity, Mission, Pending, file},
+    packages,
     platform::{Project, clock::Time},
     refusal::{Code, Result, not_blank},
     requests::merging::AcceptMissionRequest,
@@ -34,7 +34,7 @@ pub fn accept_mission(project: &Project, request: AcceptMissionRequest) -> Resul
     let (mission, actor) = (Mission::lock(project, &request.mission)?, not_blank("actor", &request.actor)?);
     let log = Log::of_status(&mission)?;
     let standings = log.standings();
-    let ids = package_ids(&mission, &standings)?;
+    let ids = packages::ids(&mission, &standings)?;
     let incomplete: Vec<_> = ids.iter().filter(|id| !standings.is_settled(id)).cloned().collect();
     if ids.is_empty() || !incomplete.is_empty() {
         let which = if ids.is_empty() {

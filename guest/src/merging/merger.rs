@@ -1,5 +1,6 @@
 //! Merges commits without touching a branch or a file, so that a conflict changes nothing.
 
+use super::history::History;
 use crate::{
     host::git::{self, CommitMessage},
     mission::{Mission, coordination::Coordination, file},
@@ -23,11 +24,16 @@ impl Merger {
 
     /// A commit that has both. It is one of the two, if that already has the other.
     pub fn merge(&self, ours: &str, theirs: &str, message: &str) -> Result<String> {
-        let new = if ours == theirs { Vec::new() } else { git::commits(theirs, &[ours.to_owned()])? };
-        if new.is_empty() {
+        let new = History::above(ours, &[theirs])?;
+        if new.commits().is_empty() {
             return Ok(ours.to_owned());
         }
-        if self.pinned.is_empty() && new.iter().any(|commit| commit.parents.iter().any(|parent| parent == ours)) {
+        self.take(ours, theirs, new.builds_on_base(&[theirs]), message)
+    }
+
+    /// For a caller who knows that `theirs` has something new, and whether it is simply ahead.
+    pub fn take(&self, ours: &str, theirs: &str, is_ahead: bool, message: &str) -> Result<String> {
+        if is_ahead && self.pinned.is_empty() {
             return Ok(theirs.to_owned());
         }
         let tree = self.tree(ours, theirs, None, message)?;

@@ -1,11 +1,12 @@
 //! Everything that must hold before a mission may land.
 
-use super::package_ids;
+use super::history::History;
 use crate::{
     host::git,
     log::{Log, Standings, State},
     mission::{Mission, file},
     packages::{
+        self,
         lanes::{Lane, Lanes, PLANNING_LANE},
         tip_here_or_on_origin,
     },
@@ -23,6 +24,8 @@ pub struct Landing {
     pub spent_mission_tip: Option<String>,
     /// The lanes that have a branch and approved work.
     pub lanes: Vec<ApprovedLane>,
+    /// What the lanes and the mission branch have that the target lacks.
+    pub history: History,
     /// The lanes whose packages are all canceled.
     pub abandoned: Vec<Lane>,
     /// The packages that are approved or done.
@@ -50,7 +53,7 @@ pub fn check(mission: &Mission, log: &Log, target: &str) -> Result<Landing> {
         target: target.to_owned(),
         target_tip: git::branch_tip(target)?.ok_or_else(|| refuse(format!("There is no branch {target}.")))?,
         mission_branch: lanes.mission_branch.clone(),
-        wp_ids: package_ids(mission, &standings)?,
+        wp_ids: packages::ids(mission, &standings)?,
         warnings: canceled_work(&lanes, &standings),
         ..Landing::default()
     };
@@ -67,7 +70,7 @@ pub fn check(mission: &Mission, log: &Log, target: &str) -> Result<Landing> {
     if !errors.is_empty() {
         return Err(refuse(format!("The mission cannot be merged. {}", errors.join(" "))).with("errors", errors));
     }
-    landing.check_mission_branch(mission)?;
+    landing.read_history(mission)?;
     let home = mission.target_branch()?;
     landing.warnings.extend(
         (home != target).then(|| format!("The mission's status is committed on {home}. Merge that into {target} too.")),
@@ -77,7 +80,7 @@ pub fn check(mission: &Mission, log: &Log, target: &str) -> Result<Landing> {
 
 impl Landing {
     fn target_has(&self, commit: &str) -> bool {
-        git::commits(commit, std::slice::from_ref(&self.target_tip)).is_ok_and(|missing| missing.is_empty())
+        History::above(&self.target_tip, &[commit]).is_ok_and(|missing| missing.commits().is_empty())
     }
 
     /// Gives the reason why the lane cannot land, if there is one.
@@ -114,8 +117,8 @@ impl Landing {
                 let last_seen = stamp.as_deref().or(recorded);
                 let is_safe =
                     landed.is_some() || never_had_a_branch || last_seen.is_some_and(|commit| self.target_has(commit));
-                let remedy = last_seen.map_or("Restore the branch".to_owned(), |commit| {
-                    format!("Restore it with `git branch {branch} {commit}`")
+                let remedy = last_seen.map_or("Fetch the branch, or restore it".to_owned(), |commit| {
+                    format!("Fetch it, or restore it with `git branch {branch} {commit}`")
                 });
                 (!is_safe)
                     .then(|| format!("{branch} is gone, and its work cannot be found on {}. {remedy}.", self.target))
@@ -123,14 +126,15 @@ impl Landing {
         })
     }
 
-    fn check_mission_branch(&mut self, mission: &Mission) -> Result<()> {
+    fn read_history(&mut self, mission: &Mission) -> Result<()> {
         // A coordination branch goes on holding the mission's status.
         let is_ours = mission.meta.text("coordination_branch") != Some(&self.mission_branch)
             && self.mission_branch.starts_with("kitty/");
-        let Some(tip) = git::branch_tip(&self.mission_branch)?.filter(|_| is_ours) else { return Ok(()) };
-        let elsewhere: Vec<_> =
-            self.lanes.iter().map(|lane| lane.tip.clone()).chain([self.target_tip.clone()]).collect();
-        if git::commits(&tip, &elsewhere)?.iter().any(|commit| commit.parents.len() < 2) {
+        let mission_tip = git::branch_tip(&self.mission_branch)?.filter(|_| is_ours);
+        let lane_tips: Vec<_> = self.lanes.iter().map(|lane| lane.tip.as_str()).collect();
+        self.history = History::above(&self.target_tip, &[&lane_tips, mission_tip.as_deref().as_slice()].concat())?;
+        let Some(tip) = mission_tip else { return Ok(()) };
+        if self.history.has_own_work(&tip, &lane_tips) {
             self.warnings.push(format!(
                 "{} has commits that no approved lane has. They are not merged, and the branch stays.",
                 self.mission_branch

@@ -108,7 +108,7 @@ impl<'a> Workspace<'a> {
         self.mission.project.require_git("Checking a lane's commits")?;
         let Some(tip) = self.tip()? else { return Ok(false) };
         let bases = [git::branch_tip(&self.base()?)?, git::branch_tip(&self.mission.target_branch()?)?];
-        Ok(git::commits(&tip, &bases.into_iter().flatten().collect::<Vec<_>>())?
+        Ok(git::commits(&[tip], &bases.into_iter().flatten().collect::<Vec<_>>())?
             .iter()
             .any(|commit| commit.parents.len() < 2))
     }

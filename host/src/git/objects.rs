@@ -1,17 +1,18 @@
 //! History and merges in the object store alone. Nothing here touches a branch or a file.
 
 use super::{Git, Result, drivers, object};
-use crate::sandbox::wit::git::{CommitMessage, CommitSummary, MergedTree};
+use crate::sandbox::wit::git::{CommitMessage, CommitSummary, GitError, MergedTree};
 
 impl Git<'_> {
-    pub fn commits(&self, tip: &str, excluding: &[String]) -> Result<Vec<CommitSummary>> {
-        let excluded = excluding.iter().map(|id| Ok(format!("^{}\n", object(id)?))).collect::<Result<String>>()?;
-        let list = ["rev-list", "--topo-order", "--reverse", "--parents", "--stdin", object(tip)?];
+    pub fn commits(&self, tips: &[String], excluding: &[String]) -> Result<Vec<CommitSummary>> {
+        let marked = tips.iter().map(|id| ("", id)).chain(excluding.iter().map(|id| ("^", id)));
+        let range = marked.map(|(mark, id)| Ok(format!("{mark}{}\n", object(id)?))).collect::<Result<String>>()?;
+        let list = ["rev-list", "--topo-order", "--reverse", "--parents", "--stdin"];
         let summary = |line: &str| {
             let mut ids = line.split(' ').map(String::from);
             Some(CommitSummary { id: ids.next()?, parents: ids.collect() })
         };
-        Ok(self.command(&list).input(excluded).output()?.lines().filter_map(summary).collect())
+        Ok(self.command(&list).input(range).output()?.lines().filter_map(summary).collect())
     }
 
     pub fn paths_changed(&self, base: &str, tip: &str) -> Result<Vec<String>> {
@@ -29,6 +30,9 @@ impl Git<'_> {
         let merge = self.command(&[]).arguments(drivers::as_plain_text());
         let merge = merge.arguments(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"]);
         let finished = merge.arguments(base).arguments([object(ours)?, object(theirs)?]).finish()?;
+        if finished.code == Some(128) && self.repository.common_dir.join("shallow").exists() {
+            return Err(GitError::Failed("this clone is too shallow to merge in. Run `git fetch --unshallow`".into()));
+        }
         let conflicted = finished.code == Some(1) && !finished.output.is_empty();
         let listing = if conflicted { finished.output } else { finished.into_output()? };
         let mut fields = listing.split('\0').filter(|field| !field.is_empty()).map(String::from);
@@ -66,8 +70,9 @@ impl Git<'_> {
             CommitMessage::Text(text) => commit.input(format!("{text}\n")).line(),
             CommitMessage::CopyOf(original) => {
                 let format = "--format=%an%x00%ae%x00%ad%x00%B";
-                let show = ["rev-list", "--max-count=1", "--no-commit-header", "--date=raw", format, object(original)?];
-                let shown = self.command(&show).output()?;
+                let show =
+                    ["rev-list", "--max-count=1", "--no-commit-header", "--date=raw", "--encoding=UTF-8", format];
+                let shown = self.command(&show).arguments([object(original)?]).output()?;
                 let mut fields = shown.splitn(4, '\0');
                 for (name, value) in ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"].iter().zip(&mut fields)
                 {

@@ -115,8 +115,8 @@ impl Host for Sandbox {
         outcomes.into_iter().map(|outcome| outcome.err().map(reason)).collect()
     }
 
-    fn commits(&mut self, tip: String, excluding: Vec<String>) -> Result<Vec<CommitSummary>> {
-        self.git()?.commits(&tip, &excluding)
+    fn commits(&mut self, tips: Vec<String>, excluding: Vec<String>) -> Result<Vec<CommitSummary>> {
+        self.git()?.commits(&tips, &excluding)
     }
 
     fn paths_changed(&mut self, base: String, tip: String) -> Result<Vec<String>> {
