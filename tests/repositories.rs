@@ -4,7 +4,9 @@ use std::{fs, process::Command, time::Duration};
 
 use serde_json::{Value, json};
 
-use crate::support::{PACKAGES, Scratch, configure_git, parsed, policy};
+use crate::support::{PACKAGES, Scratch, configure_git, git, parsed, policy};
+
+const NOTE: [&str; 9] = ["append-history", "--mission", "todo", "--wp", "WP01", "--actor", "a", "--note", "Seen"];
 
 fn block(scratch: &Scratch) -> Value {
     let data = scratch.ok("transition", json!({"wp": "WP03", "to": "blocked", "force": true, "note": "Waiting"}));
@@ -46,6 +48,8 @@ fn a_whole_mission_runs_in_unusual_repositories() {
     let mut scratch = Scratch::new();
     scratch.git(&["config", "core.autocrlf", "true"]);
     scratch.git(&["config", "branch.work.mergeOptions", "--squash"]);
+    scratch.git(&["config", "pull.twohead", "ours"]);
+    scratch.git(&["config", "worktree.useRelativePaths", "true"]);
     scratch.git(&["pack-refs", "--all"]);
     run_mission(&mut scratch, "coord");
 }
@@ -214,4 +218,46 @@ fn a_clone_without_the_coordination_branch_starts_no_second_history() {
             .contains("git fetch")
     );
     assert_eq!(clone.ok("doctor", json!({}))["healthy"], false);
+}
+
+#[test]
+fn a_hook_that_only_the_users_own_settings_name_is_no_different() {
+    let scratch = Scratch::finalized("lanes");
+    scratch.hook("../../../hooks/pre-commit", "echo made > made.txt; git add made.txt");
+    scratch.git(&["config", "--unset", "core.hooksPath"]);
+    scratch.write("../settings", "[core]\nhooksPath = ../hooks\n");
+    let mut note = scratch.command(&NOTE);
+    assert!(note.env("GIT_CONFIG_GLOBAL", scratch.root.join("../settings")).output().unwrap().status.success());
+    assert_eq!(
+        (scratch.git(&["show", "HEAD:made.txt"]), scratch.git(&["status", "--porcelain"])),
+        ("made".into(), String::new())
+    );
+}
+
+#[test]
+fn what_git_tells_a_hook_does_not_reach_our_commit() {
+    let scratch = Scratch::finalized("lanes");
+    let told = [("GIT_INDEX_FILE", "other"), ("GIT_OBJECT_DIRECTORY", "src"), ("GIT_AUTHOR_NAME", "Other")];
+    let output = scratch.command(&NOTE).envs(told).env_remove("GIT_COMMITTER_NAME").output().unwrap();
+    assert_eq!(parsed(output).1["data"]["commit_status"], "committed");
+    assert_eq!(scratch.git(&["log", "-1", "--format=%an"]), "Test");
+}
+
+#[test]
+fn a_rebase_keeps_its_letters_whatever_the_log_is_shown_in() {
+    let scratch = Scratch::finalized("lanes");
+    for (id, ..) in PACKAGES {
+        git(&scratch.implement(id), &["commit", "--quiet", "--amend", "--message", "Größe"]);
+        scratch.review(id, "approved");
+    }
+    scratch.git(&["config", "i18n.logOutputEncoding", "ISO-8859-1"]);
+    scratch.ok("merge-mission", json!({"strategy": "rebase"}));
+    assert_eq!(scratch.git(&["log", "--encoding=UTF-8", "--format=%s"]).matches("Größe").count(), 3);
+}
+
+#[test]
+fn head_may_be_a_link() {
+    let scratch = Scratch::finalized("lanes");
+    scratch.git(&["-c", "core.preferSymlinkRefs=true", "symbolic-ref", "HEAD", "refs/heads/work"]);
+    assert_eq!(block(&scratch)["commit_status"], "committed");
 }

@@ -44,8 +44,8 @@ pub fn read(path: &Path, patience: Duration) -> Result<String, InputError> {
         return Err(refused(ErrorCode::InputTooLarge, "is larger than 128 MiB"));
     }
     match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        (_, _, true) => Err(refused(ErrorCode::FileUnreadable, "is not UTF-8 text. Save it as UTF-8")),
+        (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),
+        _ => Err(refused(ErrorCode::FileUnreadable, "is not UTF-8 text. Save it as UTF-8")),
     }
 }
 

@@ -37,7 +37,7 @@ pub fn options(matches: &ArgMatches) -> Options {
 }
 
 pub fn project(matches: &ArgMatches) -> io::Result<Project> {
-    let named_by_host = || env::var_os("SPECIFY_REPO_ROOT").map(PathBuf::from).filter(|folder| folder.is_dir());
+    let named_by_host = || env::var_os("SPECIFY_REPO_ROOT").filter(|folder| !folder.is_empty()).map(PathBuf::from);
     let project = match matches.get_one::<PathBuf>("project") {
         Some(folder) => Project::open(folder),
         None => Project::discover(named_by_host().map_or_else(env::current_dir, Ok)?),

@@ -22,20 +22,25 @@ impl Git<'_> {
             return Err(GitError::Failed(format!("{branch} is being rebased. Finish or abort that first")));
         }
         let moved = if let Some(checkout) = self.checkout_of(branch)? {
-            // The branch's own merge options could turn this into a squash or a new commit.
-            let no_options = format!("branch.{branch}.mergeOptions=");
+            // The branch's own merge options, or `pull.twohead`, could turn this into a squash or a new commit.
             let merge =
-                ["-c", &no_options, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", new];
-            self.command_in(&checkout, &merge).output()
-        } else if self.command(&["merge-base", "--is-ancestor", old, new]).line_if_found()?.is_some() {
+                self.command_in(&checkout, &["-c", &format!("branch.{branch}.mergeOptions="), "merge", "--quiet"]);
+            merge.arguments(["--ff-only", "--strategy=ort", "--no-autostash", "--no-overwrite-ignore", new]).output()
+        } else if self.is_ancestor(old, new)? {
             self.command(&["update-ref", "-m", "purrser: fast-forward", &reference, new, old]).output()
         } else {
             Err(GitError::Failed(format!("{branch} would lose commits")))
         };
-        // A post-merge hook may hang after the branch has moved.
-        moved
-            .map(drop)
-            .or_else(|error| if self.branch_tip(branch)?.as_deref() == Some(new) { Ok(()) } else { Err(error) })
+        // The branch says what happened, and not the exit code: a post-merge hook may hang after it has moved.
+        match self.branch_tip(branch)? {
+            Some(tip) if tip == new => Ok(()),
+            Some(tip) if moved.is_ok() && self.is_ancestor(new, &tip)? => Ok(()),
+            _ => moved.and(Err(GitError::Failed(format!("git reported no fault, but {branch} is not at {new}")))),
+        }
+    }
+
+    fn is_ancestor(&self, older: &str, newer: &str) -> Result<bool> {
+        Ok(self.command(&["merge-base", "--is-ancestor", older, newer]).line_if_found()?.is_some())
     }
 
     /// Where the branch is checked out.

@@ -1,6 +1,7 @@
 //! Runs one git command to its end, or ends it at the deadline.
 
 use std::{
+    env,
     ffi::OsStr,
     fs::File,
     io::{self, Read, Seek, Write},
@@ -14,7 +15,21 @@ use super::Result;
 use crate::{os, sandbox::wit::git::GitError};
 
 /// Set when Purrser is called from a git hook. They would point every command at that hook's checkout.
-const INHERITED: [&str; 5] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
+const INHERITED: [&str; 9] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_PREFIX",
+    "GIT_CONFIG",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_QUARANTINE_PATH",
+];
+/// Housekeeping would carry on in the background, after the reply. And all of our text is UTF-8.
+const SETTINGS: [&str; 3] = ["maintenance.auto=false", "gc.auto=0", "i18n.commitEncoding=UTF-8"];
+/// What git exits with when it does not know an option.
+const USAGE_EXIT: i32 = 129;
 /// They change what a path means.
 const PATHSPEC_MODES: [&str; 4] =
     ["GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_LITERAL_PATHSPECS"];
@@ -39,11 +54,13 @@ pub struct Finished {
 impl<'a> Invocation<'a> {
     pub fn new(folder: &Path, arguments: &[&str], patience: Instant, locks: impl Iterator<Item = &'a File>) -> Self {
         let mut command = Command::new("git");
-        // Housekeeping would carry on in the background, after the reply.
-        command.args(["-c", "maintenance.auto=false", "-c", "gc.auto=0"]).args(arguments);
+        command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(arguments);
         command.current_dir(folder).env("GIT_TERMINAL_PROMPT", "0");
         for name in INHERITED.iter().chain(&PATHSPEC_MODES) {
             command.env_remove(name);
+        }
+        if env::var_os("GIT_INDEX_FILE").is_some() {
+            forget_author(&mut command);
         }
         os::isolate(&mut command);
         Self { locks: locks.collect(), command, input: Vec::new(), patience }
@@ -127,11 +144,24 @@ impl Finished {
         if self.code == Some(0) {
             return Ok(self.output);
         }
+        if let Some(first) = self.complaint.lines().next().filter(|_| self.code == Some(USAGE_EXIT)) {
+            return Err(GitError::Failed(format!("this git seems too old. Install 2.40 or later ({first})")));
+        }
         let said = format!("{}\n{}", self.complaint.trim(), self.output.trim());
         let detail = said[said.ceil_char_boundary(said.len().saturating_sub(MOST_DETAIL))..].trim();
         Err(GitError::Failed(
             if detail.is_empty() { "git, or a hook, failed and did not say why" } else { detail }.to_owned(),
         ))
+    }
+}
+
+/// A commit's hook is told who wrote that commit and when, which says nothing about ours.
+fn forget_author(command: &mut Command) {
+    for part in ["NAME", "EMAIL", "DATE"] {
+        match env::var_os(format!("GIT_COMMITTER_{part}")) {
+            Some(value) => command.env(format!("GIT_AUTHOR_{part}"), value),
+            None => command.env_remove(format!("GIT_AUTHOR_{part}")),
+        };
     }
 }
 

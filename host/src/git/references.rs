@@ -59,7 +59,10 @@ impl Git<'_> {
 }
 
 fn loose(checkout: &Repository, name: &str) -> Option<String> {
-    read_line(&if name == "HEAD" { &checkout.git_dir } else { &checkout.common_dir }.join(name))
+    let path = if name == "HEAD" { &checkout.git_dir } else { &checkout.common_dir }.join(name);
+    // `core.preferSymlinkRefs` makes a symbolic reference a link.
+    let linked = path.read_link().ok().filter(|target| target.starts_with("refs"));
+    linked.map(|target| format!("ref: {}", target.display())).or_else(|| read_line(&path))
 }
 
 fn packed(checkout: &Repository, name: &str) -> Option<String> {

@@ -1,7 +1,7 @@
 //! Finds a repository's folders, without starting git.
 
 use std::{
-    fs,
+    env, fs,
     path::{Path, PathBuf},
 };
 
@@ -54,10 +54,23 @@ impl Repository {
         Some(top.join(&self.prefix).components().collect())
     }
 
-    /// A guess that starts no process. It misses a hooks folder that only the user's global settings name.
+    /// A guess that starts no process, and errs towards yes.
     pub fn may_have_commit_hook(&self) -> bool {
-        let config = read_line(&self.common_dir.join("config")).unwrap_or_default();
-        self.common_dir.join("hooks/pre-commit").exists() || config.to_ascii_lowercase().contains("hookspath")
+        let named = |variable| env::var_os(variable).map(PathBuf::from);
+        let home = env::home_dir().unwrap_or_default();
+        let usual = [
+            self.common_dir.join("config"),
+            self.git_dir.join("config.worktree"),
+            named("GIT_CONFIG_GLOBAL").unwrap_or(home.join(".gitconfig")),
+            named("XDG_CONFIG_HOME").unwrap_or(home.join(".config")).join("git/config"),
+            named("GIT_CONFIG_SYSTEM").unwrap_or("/etc/gitconfig".into()),
+        ];
+        let mut settings = usual.iter().filter_map(|path| fs::read(path).ok()).map(|text| text.to_ascii_lowercase());
+        let may_name_one =
+            |text: &[u8]| ["hook", "[include"].iter().any(|word| String::from_utf8_lossy(text).contains(word));
+        self.common_dir.join("hooks/pre-commit").exists()
+            || ["GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS"].iter().any(|variable| named(variable).is_some())
+            || settings.any(|text| may_name_one(&text))
     }
 
     /// Whether some checkout is rebasing this branch. Its HEAD is detached meanwhile, and an abort resets the branch.

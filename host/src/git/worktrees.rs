@@ -1,4 +1,8 @@
-use std::{fs, path::Path, thread};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    thread,
+};
 
 use super::{Git, Result, branch_reference, object, repository::read_line};
 use crate::{sandbox::wit::git::GitError, store::layout::WORKTREES};
@@ -42,10 +46,14 @@ impl Git<'_> {
     }
 
     fn is_registered(&self, path: &Path) -> bool {
-        let records = fs::read_dir(self.repository.common_dir.join("worktrees")).into_iter().flatten().flatten();
-        records
-            .filter_map(|record| read_line(&record.path().join("gitdir")))
-            .any(|marker| Path::new(&marker).parent() == Some(path))
+        let mut records = fs::read_dir(self.repository.common_dir.join("worktrees")).into_iter().flatten().flatten();
+        // The record may name the worktree from its own folder, and only the worktree's parent is left to resolve.
+        let names_it = |record: PathBuf| {
+            let marker = record.join(read_line(&record.join("gitdir"))?);
+            let folder = marker.parent()?;
+            Some(folder.parent()?.canonicalize().ok()?.join(folder.file_name()?) == path)
+        };
+        records.any(|record| names_it(record.path()) == Some(true))
     }
 
     /// Removes a few at a time, since most of the work is waiting for the disk.
