@@ -73,11 +73,15 @@ pub fn call(project: &Project, verb: &'static Verb, request: Value) -> Envelope 
 }
 
 fn supervise(job: Job, gate: &Arc<Gate>, timeout: Duration) -> Result<Envelope, Interruption> {
-    let internal = |error: anyhow::Error| Interruption::new(ErrorCode::InternalError, format!("{error:#}"));
-    let runtime = job.project.runtime.clone().map_or_else(Runtime::shared, Ok).map_err(internal)?;
     let deadline = Instant::now() + timeout.min(Duration::from_secs(u32::MAX.into()));
-    let (worker_runtime, worker_gate) = (runtime.clone(), gate.clone());
-    let reply = workers::run(move || work(&worker_runtime, job, worker_gate, deadline)).map_err(internal)?;
+    let (project, worker_gate) = (job.project.clone(), gate.clone());
+    let reply = workers::run(move || {
+        let mut instance = None;
+        (work(job, worker_gate, deadline, &mut instance), instance)
+    })
+    .map_err(internal)?;
+    // The first call loads the component here, while its worker starts and opens the project.
+    let runtime = Runtime::of(&project);
 
     let time_left = || (deadline + gate.extension()).saturating_duration_since(Instant::now());
     let mut outcome = reply.recv_timeout(time_left());
@@ -89,7 +93,7 @@ fn supervise(job: Job, gate: &Arc<Gate>, timeout: Duration) -> Result<Envelope, 
     }
     outcome.unwrap_or_else(|error| {
         gate.abandon();
-        runtime.linked.engine().increment_epoch();
+        runtime.iter().for_each(|runtime| runtime.linked.engine().increment_epoch());
         Err(match error {
             RecvTimeoutError::Timeout => {
                 let message =
@@ -101,12 +105,25 @@ fn supervise(job: Job, gate: &Arc<Gate>, timeout: Duration) -> Result<Envelope, 
     })
 }
 
-fn work(runtime: &Runtime, job: Job, gate: Arc<Gate>, deadline: Instant) -> Result<Envelope, Interruption> {
-    let _executor = runtime.executor.enter();
+fn internal(error: anyhow::Error) -> Interruption {
+    Interruption::new(ErrorCode::InternalError, format!("{error:#}"))
+}
+
+/// It leaves the instance in `spent`, so that the caller need not wait while its memory is unmapped.
+fn work(
+    job: Job,
+    gate: Arc<Gate>,
+    deadline: Instant,
+    spent: &mut Option<Store<Sandbox>>,
+) -> Result<Envelope, Interruption> {
     let sandbox = Sandbox::new(&job.project, gate, deadline, job.settle)?;
+    let runtime = Runtime::of(&job.project).map_err(internal)?;
+    let _executor = runtime.executor.enter();
     let fuel = job.project.options.fuel;
-    let mut store = Store::new(runtime.linked.engine(), sandbox);
-    run(runtime, &mut store, job).map_err(|error| match error.downcast_ref() {
+    let store = spent.insert(Store::new(runtime.linked.engine(), sandbox));
+    let outcome = run(&runtime, store, job);
+    store.data_mut().release();
+    outcome.map_err(|error| match error.downcast_ref() {
         Some(Trap::OutOfFuel) => {
             let message = format!("The call used up its {fuel} units of fuel. Allow more with --fuel.");
             Interruption::new(ErrorCode::FuelExhausted, message)

@@ -16,11 +16,11 @@ type Task = Box<dyn FnOnce(&mut dyn FnMut()) + Send>;
 static IDLE: Mutex<Vec<Sender<Task>>> = Mutex::new(Vec::new());
 const MOST_IDLE: usize = 16;
 
-/// Starts the work. If it panics, the channel closes with no value.
-pub fn run<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<Receiver<T>> {
+/// Starts the work, which gives a value and what is left to free after it. If it panics, the channel closes with no value.
+pub fn run<T: Send + 'static, Spent>(work: impl FnOnce() -> (T, Spent) + Send + 'static) -> Result<Receiver<T>> {
     let (reply, receiver) = mpsc::sync_channel(1);
     let task: Task = Box::new(move |mark_idle| {
-        let value = work();
+        let (value, _spent) = work();
         mark_idle();
         // The caller may have stopped waiting.
         let _ = reply.send(value);

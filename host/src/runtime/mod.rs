@@ -13,7 +13,7 @@ use wasmtime::{
     component::{Component, InstancePre, Linker},
 };
 
-use crate::{os, sandbox::Sandbox};
+use crate::{Project, os, sandbox::Sandbox};
 
 /// The machine code runs where the linker put it, so it must have whole pages to itself.
 #[repr(C, align(16384))]
@@ -30,9 +30,9 @@ pub struct Runtime {
 }
 
 impl Runtime {
-    pub(crate) fn shared() -> Result<Arc<Self>> {
+    pub(crate) fn of(project: &Project) -> Result<Arc<Self>> {
         static SHARED: LazyLock<Result<Arc<Runtime>>> = LazyLock::new(|| Runtime::embedded().map(Arc::new));
-        SHARED.as_ref().cloned().map_err(|error| anyhow!("{error:#}"))
+        project.runtime.clone().map_or_else(|| SHARED.as_ref().cloned().map_err(|error| anyhow!("{error:#}")), Ok)
     }
 
     fn embedded() -> Result<Self> {

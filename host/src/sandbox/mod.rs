@@ -84,6 +84,12 @@ impl Sandbox {
         self.repository.as_ref().map_or("", |repository| &repository.prefix)
     }
 
+    /// Ends the call's hold on the project.
+    pub fn release(&mut self) {
+        self.snapshots = None;
+        self.store.release();
+    }
+
     pub fn explain_trap(&mut self, trap: &anyhow::Error) -> Interruption {
         if self.memory.was_reached() {
             let message = format!("The call needs more than its {} MiB of memory.", self.project.options.memory >> 20);

@@ -10,8 +10,8 @@ pub mod tasks;
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs::File,
-    io,
-    path::PathBuf,
+    io, mem,
+    path::{Path, PathBuf},
     sync::Arc,
     time::Instant,
 };
@@ -106,12 +106,17 @@ impl Store {
 
     /// A folder in which a journal waits. It also sweeps up after writers that died before they had one.
     fn unfinished_journals(&self) -> io::Result<Option<Dir>> {
-        // Missions work whatever `.agent` is, and a task's own call says what is wrong with it.
-        let of_tasks = folders::open(&self.root, layout::TASK_JOURNALS).unwrap_or_default();
-        for journals in folders::open(&self.root, layout::JOURNALS)?.into_iter().chain(of_tasks) {
-            if journals.entries()?.next().is_none() {
+        for path in [layout::JOURNALS, layout::TASK_JOURNALS] {
+            // Every call asks, and nearly always there is nothing. Only what is to be used needs a walk that follows no link.
+            if is_empty(&self.project.root.join(path)) {
                 continue;
             }
+            let journals = match folders::open(&self.root, path) {
+                Ok(Some(journals)) => journals,
+                // Missions work whatever `.agent` is, and a task's own call says what is wrong with it.
+                Err(error) if path == layout::JOURNALS => return Err(error),
+                _ => continue,
+            };
             // Dead drafts are only litter, which a caller that cannot write may leave.
             let _ = journal::sweep(&journals);
             if !journal::pending(&journals, &self.prefix)?.is_empty() {
@@ -149,6 +154,11 @@ impl Store {
 
     pub fn held_locks(&self) -> impl Iterator<Item = &File> {
         self.locks.values()
+    }
+
+    /// Closing the locks would not do: a hook's background job may still have a copy of the descriptor.
+    pub fn release(&mut self) {
+        mem::take(&mut self.locks).into_values().chain(self.view.take()).for_each(|lock| drop(lock.unlock()));
     }
 
     /// Says whether anything had to change.
@@ -216,10 +226,15 @@ impl Store {
     }
 }
 
+fn is_empty(folder: &Path) -> bool {
+    folder
+        .read_dir()
+        .map_or_else(|error| error.kind() == io::ErrorKind::NotFound, |mut entries| entries.next().is_none())
+}
+
 impl Drop for Store {
-    /// Closing would not do: a hook's background job may still have a copy of the descriptor.
     fn drop(&mut self) {
-        self.held_locks().chain(&self.view).for_each(|lock| drop(lock.unlock()));
+        self.release();
     }
 }
 
