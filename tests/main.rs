@@ -18,6 +18,7 @@ mod http;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod merging;
+mod near_misses;
 mod packages;
 mod repositories;
 mod run;

@@ -6,10 +6,11 @@ use crate::support::{Scratch, report};
 
 type Saving = (&'static str, fn(&str) -> Vec<u8>);
 
-const SAVINGS: [Saving; 8] = [
+const SAVINGS: [Saving; 9] = [
     ("clean", |text| text.into()),
     ("byte-order mark", |text| format!("\u{feff}{text}").into()),
     ("CRLF", |text| text.replace('\n', "\r\n").into()),
+    ("CR", |text| text.replace('\n', "\r").into()),
     ("UTF-16 LE", |text| {
         format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect()
     }),

@@ -13,7 +13,7 @@ use crate::{
     log::{Log, snapshot},
     merging::drivers,
     mission::{Meta, Mission, MissionType, handle},
-    packages::file::Located,
+    packages::{brief, file::Located},
     platform::{Project, files},
     policy::Policy,
     requests::merging::MergeDriverRequest,
@@ -79,7 +79,12 @@ fn log(text: &str) {
 }
 
 fn frontmatter(text: &str) {
-    let Ok(package) = (Located { id: "WP01".into(), path: String::new() }).parse(text.into()) else { return };
+    let located = Located { id: "WP01".into(), path: String::new() };
+    let shortened = brief::from_head(&located, text.as_bytes());
+    let Ok(package) = located.parse(text.into()) else { return };
+    if let Some(shortened) = shortened {
+        assert_eq!(brief::KEYS.map(|key| &shortened.fields[key]), brief::KEYS.map(|key| &package.fields[key]));
+    }
     drop(package.dependencies());
     if let Ok(owner) = ownership::Ownership::of(&package, "kitty-specs/fuzz") {
         drop((owner.surface_is_owned(), owner.forbidden(), ownership::overlaps([&owner, &owner].into_iter())));
@@ -107,11 +112,11 @@ fn settings(text: &str) {
         }
         assert_eq!(completed.len(), workflow.steps.len(), "an accepted workflow runs to its end");
     }
-    if let Ok(manifest) = outline::from_manifest("", text) {
+    if let Ok(manifest) = outline::from_manifest("", text, outline::Outline::new()) {
         assert!(outline::from_markdown(&outline::to_markdown(&manifest)).keys().eq(manifest.keys()));
     }
     if let Ok(Value::Object(fields)) = yaml::parse(text) {
-        drop((findings::parse(&fields), json::typed::<Settings>(fields.clone().into())));
+        drop((findings::parse(&fields), Settings::parse(&fields)));
         drop(Policy::optional(Some(&json::compact(&fields))));
     }
     assert!(text.contains(handle::Name::parse(text).short));

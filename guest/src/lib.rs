@@ -36,3 +36,8 @@ use bindings::purrser::core as host;
 use verbs::Component;
 #[cfg(target_family = "wasm")]
 bindings::export!(Component with_types_in bindings);
+
+/// Parsing is mostly allocating, and the standard allocator takes about twice as long.
+#[cfg(target_family = "wasm")]
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();

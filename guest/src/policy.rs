@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    formats::json,
+    formats::{json, spelling},
     refusal::{Code, Result, filled},
 };
 
@@ -43,15 +43,19 @@ impl Policy {
         let Some(text) = filled(text) else { return Ok(None) };
         let malformed = |error: crate::formats::ParseError| error.refusal(Code::PolicyValidationFailed, "--policy");
         let refuse = |why: String| Err(Code::PolicyValidationFailed.because(format!("--policy: {why}.")));
-        let Value::Object(fields) = json::parse(text).map_err(malformed)? else {
+        let Value::Object(fields) = json::parse(text.trim_start_matches('\u{feff}')).map_err(malformed)? else {
             return refuse("it is not an object".into());
         };
         // Before any message could quote a value.
         if let Some((name, _)) = fields.iter().find(|(_, value)| holds_secret(value)) {
             return refuse(format!("`{name}` looks like a secret, and policies are stored in git. Remove it"));
         }
+        if let Err(why) = spelling::check_keys(&fields, &["tool_restrictions"]) {
+            return refuse(why);
+        }
         let policy: Self = json::typed(fields.into()).map_err(malformed)?;
-        match policy.dangerous_flags.iter().find(|flag| BANNED_FLAGS.contains(&flag.trim())) {
+        let mut words = policy.dangerous_flags.iter().flat_map(|flags| flags.split([' ', '\t', '\n', '=', ',']));
+        match words.find(|word| BANNED_FLAGS.iter().any(|flag| word.trim().eq_ignore_ascii_case(flag))) {
             Some(flag) => refuse(format!("the flag {flag} is not allowed")),
             None => Ok(Some(policy)),
         }

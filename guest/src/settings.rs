@@ -1,59 +1,73 @@
 //! The project's `.kittify/config.yaml`. Every key has a default, and so does the whole file.
 
-use serde::Deserialize;
+use serde_json::Value;
 
-use crate::{formats::yaml, host, platform::Project, refusal::Result};
+use crate::{
+    formats::{
+        json::{self, Object},
+        spelling::{self, folded},
+        yaml,
+    },
+    host,
+    platform::Project,
+    refusal::{Refusal, Result},
+};
 
 pub const PATH: &str = ".kittify/config.yaml";
 
-#[derive(Default, Deserialize)]
+#[derive(Default)]
 pub struct Settings {
     pub mission_type_activations: Option<Vec<String>>,
-    agents: Option<Agents>,
-    protection: Option<Protection>,
-}
-
-#[derive(Deserialize)]
-struct Agents {
-    auto_commit: Option<Switch>,
-}
-
-#[derive(Deserialize)]
-struct Protection {
+    auto_commit: Option<bool>,
     protected_branches: Option<Vec<String>>,
-}
-
-/// People write `no` and `off` for false, as YAML 1.1 allows.
-#[derive(Deserialize)]
-#[serde(try_from = "serde_json::Value")]
-struct Switch(bool);
-
-impl TryFrom<serde_json::Value> for Switch {
-    type Error = String;
-
-    fn try_from(value: serde_json::Value) -> std::result::Result<Self, String> {
-        match value.to_string().trim_matches('"').to_ascii_lowercase().as_str() {
-            "true" | "yes" | "on" => Ok(Self(true)),
-            "false" | "no" | "off" => Ok(Self(false)),
-            _ => Err(format!("agents.auto_commit is {value}, and must be true or false")),
-        }
-    }
 }
 
 impl Settings {
     pub fn read() -> Result<Self> {
-        Ok(yaml::read(PATH)?.unwrap_or_default())
+        let Some(file) = yaml::read(PATH)? else {
+            let (folder, name) = PATH.split_once('/').expect("it is in a folder");
+            return spelling::check_file_names(folder, &[name]).map(|()| Self::default());
+        };
+        Self::parse(&file).map_err(|why| Refusal::damaged(PATH, why))
+    }
+
+    pub fn parse(file: &Object) -> std::result::Result<Self, String> {
+        let names = |group, key| {
+            let named = |value: &Value| json::typed(value.clone()).map_err(|error| format!("{key}: {error}"));
+            find(file, group, key).map(named).transpose()
+        };
+        let switch = |value| json::switch(value).ok_or(format!("auto_commit is {value}, and must be true or false"));
+        let protected_branches: Option<Vec<String>> = names("protection", "protected_branches")?;
+        if let Some(name) = protected_branches.iter().flatten().find(|name| name.contains(['*', '“', '‘', ' '])) {
+            return Err(format!("protected_branches has `{name}`. Give each branch's whole name, with no pattern"));
+        }
+        Ok(Self {
+            mission_type_activations: names("", "mission_type_activations")?,
+            auto_commit: find(file, "agents", "auto_commit").map(switch).transpose()?,
+            protected_branches,
+        })
     }
 
     pub fn commits_automatically(&self) -> bool {
-        self.agents.as_ref().and_then(|agents| agents.auto_commit.as_ref()).is_none_or(|switch| switch.0)
+        self.auto_commit.unwrap_or(true)
     }
 
     pub fn protects(&self, project: &Project, branch: &str) -> Result<bool> {
-        Ok(match self.protection.as_ref().and_then(|protection| protection.protected_branches.as_ref()) {
+        Ok(match &self.protected_branches {
             Some(listed) => listed.iter().any(|name| name == branch),
             None if matches!(branch, "main" | "master") => true,
             None => project.can_inspect() && host::git::origin_default_branch()?.as_deref() == Some(branch),
         })
     }
+}
+
+/// A setting however it is spelt: inside its group, after the group's name and a dot, or by itself.
+fn find<'a>(file: &'a Object, group: &str, key: &str) -> Option<&'a Value> {
+    let get = |fields: &'a Object, name: &str| {
+        let wanted = folded(name);
+        let found = fields.get(name).or_else(|| Some(fields.iter().find(|(given, _)| folded(given) == wanted)?.1));
+        found.filter(|value| !value.is_null())
+    };
+    let in_group = get(file, group).and_then(|group| get(group.as_object()?, key));
+    in_group.or_else(|| get(file, &format!("{group}.{key}"))).or_else(|| get(file, key))
 }

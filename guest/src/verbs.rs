@@ -1,6 +1,6 @@
 //! Binds each WIT function to the Rust function that answers it.
 
-use schemars::{JsonSchema, generate::SchemaSettings};
+use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
 use serde_json::{Map, Value};
 
 use crate::{
@@ -116,11 +116,19 @@ fn wire_name(verb: &str) -> String {
     verb.replace('_', "-")
 }
 
+/// Validators warn about each `format` that they do not know, and `minimum` says as much as `uint` does.
+fn drop_rust_format(schema: &mut Schema) {
+    if schema.get("format").and_then(Value::as_str).is_some_and(|format| format.starts_with("uint")) {
+        schema.remove("format");
+    }
+}
+
 fn reply_schema<Request, Reply: JsonSchema>(_answer: fn(&Project, Request) -> Result<Reply>) -> Value {
     let settings = SchemaSettings::draft2020_12().for_serialize().with(|settings| {
         // Front ends embed these in larger documents, where a reference would not resolve.
         settings.inline_subschemas = true;
         settings.meta_schema = None;
+        settings.transforms.push(Box::new(RecursiveTransform(drop_rust_format)));
     });
     settings.into_generator().into_root_schema_for::<Reply>().to_value()
 }

@@ -12,6 +12,9 @@ use crate::fingerprint;
 
 const COMPILER: &str = "1.96.0";
 const TARGET: &str = "wasm32-unknown-unknown";
+/// Vectors speed up searching and copying. Shuffling them is slow on a baseline x86-64, so what would shuffle is off.
+const VECTORS: [&str; 4] =
+    ["-Ctarget-feature=+simd128", "-Cno-vectorize-loops", "-Cno-vectorize-slp", "--cfg=sha2_backend=\"soft\""];
 /// Each guest crate, and where its component is kept.
 const COMPONENTS: [(&str, &str); 2] =
     [("purrser-guest", "host/component/purrser.wasm"), ("probe-guest", "tests/probe/precompiled/probe.wasm")];
@@ -56,6 +59,7 @@ fn compile(package: &str, profile: &str) -> Result<Vec<u8>> {
     for registry in registries {
         flags.push(format!("--remap-path-prefix={}=crates", registry?.path().display()));
     }
+    flags.extend(VECTORS.map(String::from));
     let mut cargo = guest_cargo()?;
     cargo.args(["rustc", "--locked", "--lib", "--crate-type", "cdylib"]);
     cargo.args(["--package", package, "--profile", profile, "--target", TARGET]);

@@ -171,7 +171,7 @@ fn check_content(mission: &Mission, artifact: &Artifact, content: &str) -> Resul
         _ if text.contains('\0') => Some("it holds a NUL character"),
         Kind::Specification => substance::spec_gap(mission, text)?,
         Kind::Plan => substance::plan_gap(mission, text)?,
-        Kind::Outline => outline::from_manifest(path, text).map(|_| None).map_err(unusable)?,
+        Kind::Outline => outline::from_manifest(path, text, outline::Outline::new()).map(|_| None).map_err(unusable)?,
         Kind::WorkPackage => {
             let located = Located { id: artifact.id.clone().unwrap_or_default(), path: path.clone() };
             located.parse(text.to_owned()).and_then(|package| package.dependencies()).map(|_| None).map_err(unusable)?

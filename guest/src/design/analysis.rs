@@ -1,5 +1,7 @@
 //! `analysis-report.md`. Purrser does no analysis: it stores a verdict, and knows when that is stale.
 
+use std::borrow::Cow;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -10,7 +12,7 @@ use crate::{
     formats::{
         frontmatter::{self, Document},
         json::Object,
-        sha256,
+        lines_with_endings, sha256, with_line_feeds,
     },
     host::types,
     mission::{Committed, Identity, Mission, Pending, file},
@@ -99,7 +101,7 @@ fn record(mission: &Mission, submitted: &types::Document, agent: &str) -> Result
 /// The findings, the frontmatter's keys that are the author's own, and the text below.
 fn validate(submitted: &types::Document) -> Result<(Vec<Finding>, Object, String)> {
     let text = match submitted {
-        types::Document::Text(text) => text,
+        types::Document::Text(text) => &with_line_feeds(text.into()),
         types::Document::Unreadable(why) => {
             return Err(Code::RecordAnalysisInputFileNotFound.because(format!("--input-file {why}.")));
         }
@@ -177,22 +179,29 @@ fn input_artifacts(mission: &Mission) -> Result<Value> {
 
 /// Ticking a task off is not a change of design.
 fn without_progress(tasks: &str) -> String {
-    let untick = |line: &str| {
-        let item = line
-            .trim_start()
-            .strip_prefix(['-', '*'])
-            .map(str::trim_start)
-            .filter(|item| item.starts_with("[x]") || item.starts_with("[X]"));
-        let line =
-            item.map_or(line.to_owned(), |item| format!("{}[ ]{}", &line[..line.len() - item.len()], &item[3..]));
-        let cell = |cell: &str| {
-            if matches!(cell.trim(), "[x]" | "[X]" | "[D]" | "[P]") {
-                cell.replace(cell.trim(), "[ ]")
-            } else {
-                cell.to_owned()
-            }
-        };
-        if line.contains('|') { line.split('|').map(cell).collect::<Vec<_>>().join("|") } else { line }
+    let has_returns = memchr::memchr(b'\r', tasks.as_bytes()).is_some();
+    let tasks = if has_returns { &tasks.replace("\r\n", "\n").replace('\r', "\n") } else { tasks };
+    let mut unticked = String::with_capacity(tasks.len());
+    for line in lines_with_endings(tasks) {
+        let has_box = memchr::memchr(b'[', line.as_bytes()).is_some();
+        if has_box { unticked.push_str(&untick(line)) } else { unticked.push_str(line) }
+    }
+    unticked
+}
+
+fn untick(line: &str) -> String {
+    let item = line
+        .trim_start()
+        .strip_prefix(['-', '*'])
+        .map(str::trim_start)
+        .filter(|item| item.starts_with("[x]") || item.starts_with("[X]"));
+    let line = item.map_or(line.to_owned(), |item| [&line[..line.len() - item.len()], "[ ]", &item[3..]].concat());
+    if !line.contains('|') {
+        return line;
+    }
+    let cell = |cell| match str::trim(cell) {
+        mark @ ("[x]" | "[X]" | "[D]" | "[P]") => Cow::Owned(cell.replace(mark, "[ ]")),
+        _ => Cow::Borrowed(cell),
     };
-    tasks.replace("\r\n", "\n").replace('\r', "\n").split_inclusive('\n').map(untick).collect()
+    line.split('|').map(cell).collect::<Vec<_>>().join("|")
 }

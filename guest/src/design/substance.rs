@@ -2,7 +2,7 @@
 
 use super::{tasks::requirements, templates::Template};
 use crate::{
-    formats::markdown::{self, Line},
+    formats::markdown::{self, Line, in_plain_characters},
     mission::{Mission, MissionType},
     refusal::Result,
 };
@@ -15,7 +15,8 @@ pub fn spec_gap(mission: &Mission, text: &str) -> Result<Option<&'static str>> {
     if Template::Spec.is_untouched(mission.type_name(), text)? {
         return Ok(Some("spec.md is still the template"));
     }
-    let lines = markdown::lines(text);
+    let text = in_plain_characters(text);
+    let lines = markdown::lines(&text);
     // Documentation templates come with stock requirements, so those alone show nothing.
     if mission.kind() == MissionType::Documentation && has_placeholder_title(&lines) {
         return Ok(Some("the title of spec.md is still a placeholder"));
@@ -38,19 +39,21 @@ pub fn plan_gap(mission: &Mission, text: &str) -> Result<Option<&'static str>> {
     if Template::Plan.is_untouched(mission.type_name(), text)? {
         return Ok(Some("plan.md is still the template"));
     }
-    let (has_primary, has_peer, wanted) = plan_items(mission.kind(), &markdown::lines(text));
+    let (has_primary, has_peer, wanted) = plan_items(mission.kind(), &markdown::lines(&in_plain_characters(text)));
     Ok((!(has_primary && has_peer)).then_some(wanted))
 }
 
 /// Whether nobody has begun on the spec, whichever program's template it is.
 pub fn is_spec_scaffold(mission: &Mission, text: &str) -> Result<bool> {
-    let looks_unfilled = has_placeholder_title(&markdown::lines(text)) && spec_gap(mission, text)?.is_some();
+    let looks_unfilled =
+        has_placeholder_title(&markdown::lines(&in_plain_characters(text))) && spec_gap(mission, text)?.is_some();
     Ok(looks_unfilled || Template::Spec.is_untouched(mission.type_name(), text)?)
 }
 
 /// Whether nobody has begun on the plan, whichever program's template it is.
 pub fn is_plan_scaffold(mission: &Mission, text: &str) -> Result<bool> {
-    let lines = markdown::lines(text);
+    let plain = in_plain_characters(text);
+    let lines = markdown::lines(&plain);
     Ok(Template::Plan.is_untouched(mission.type_name(), text)?
         || (has_placeholder_title(&lines) && !plan_items(mission.kind(), &lines).0))
 }

@@ -1,5 +1,6 @@
 //! Markdown that begins with a YAML block, and edits to that block that keep the rest as written.
 
+use memchr::{memchr_iter, memmem};
 use serde_json::Value;
 
 use super::{ParseError, json::Object, line_ending, yaml};
@@ -74,6 +75,16 @@ fn remark(line: &str) -> Option<String> {
         return Some(line.to_owned());
     }
     line.split_once(" #").map(|(_, comment)| format!("#{comment}"))
+}
+
+/// A file's frontmatter, cut short after the last entry that mentions one of these keys.
+pub fn up_to_keys(head: &[u8], keys: &[&str]) -> Option<String> {
+    let is_fence = |at: &usize| matches!(head[at + 4..], [b'\n' | b'\r', ..]);
+    let header = &head[..=memmem::find_iter(head, b"\n---").find(is_fence)?];
+    let last_mention = keys.iter().filter_map(|key| memmem::find_iter(header, key).last()).max()?;
+    let mut line_starts = memchr_iter(b'\n', &header[last_mention..]).map(|at| last_mention + at + 1);
+    let next_entry = line_starts.find(|&start| header.get(start).is_none_or(u8::is_ascii_alphabetic))?;
+    Some([str::from_utf8(&header[..next_entry]).ok()?, "---\n"].concat())
 }
 
 /// A new document.

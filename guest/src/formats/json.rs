@@ -19,7 +19,7 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> std::result::Result<T, ParseErr
 }
 
 pub fn typed<T: DeserializeOwned>(value: Value) -> std::result::Result<T, ParseError> {
-    Ok(serde_json::from_value(shallow(value)?)?)
+    Ok(serde_path_to_error::deserialize(shallow(value)?)?)
 }
 
 /// One of an enum's names as someone typed it: in any letter case, and with any space around it.
@@ -71,6 +71,15 @@ pub fn line(data: Value) -> String {
 fn sorted(mut value: Value) -> Value {
     value.sort_all_objects();
     value
+}
+
+/// True or false as people write it, which takes in YAML 1.1's `yes` and `off`.
+pub fn switch(value: &Value) -> Option<bool> {
+    match scalar_text(value)?.trim().to_ascii_lowercase().as_str() {
+        "true" | "yes" | "on" | "1" => Some(true),
+        "false" | "no" | "off" | "0" => Some(false),
+        _ => None,
+    }
 }
 
 /// A scalar as the text that an author meant by it.

@@ -1,5 +1,7 @@
 //! The line-by-line structure of Markdown: headings, list items, table rows and labelled fields.
 
+use std::borrow::Cow;
+
 /// A line of prose. Fenced code and HTML comments are not prose.
 #[derive(Clone, Copy)]
 pub struct Line<'a> {
@@ -8,6 +10,18 @@ pub struct Line<'a> {
     /// Without surrounding space.
     pub text: &'a str,
     pub is_indented: bool,
+}
+
+/// The text with ASCII for the look-alikes that word processors and other keyboards give.
+pub fn in_plain_characters(text: &str) -> Cow<'_, str> {
+    let plain = |c: char| match c {
+        '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{feff}' | '\u{ad}' => None,
+        '\u{ff01}'..='\u{ff5e}' => char::from_u32(u32::from(c) - 0xfee0),
+        '\u{2010}' | '\u{2011}' | '\u{2212}' | '•' | '◦' | '▪' | '‣' => Some('-'),
+        '\n' | '\r' => Some(c),
+        _ => Some(if c.is_whitespace() { ' ' } else { c }),
+    };
+    if text.is_ascii() && !text.contains('\t') { text.into() } else { text.chars().filter_map(plain).collect() }
 }
 
 pub fn lines(text: &str) -> Vec<Line<'_>> {
@@ -53,7 +67,7 @@ impl<'a> Line<'a> {
 
     /// `Label: value`, with or without bold and a bullet.
     pub fn field(self) -> Option<(&'a str, &'a str)> {
-        let (label, value) = self.list_item().unwrap_or(self.text).split_once([':', '：'])?;
+        let (label, value) = self.list_item().unwrap_or(self.text).split_once(':')?;
         Some((unstyled(label), value.trim_start_matches(['*', '_']).trim()))
     }
 }

@@ -13,7 +13,7 @@ use crate::{
     host,
     log::{Log, State},
     mission::{Mission, file},
-    packages::Package,
+    packages,
     platform::{Project, files},
     refusal::{Refusal, Result},
 };
@@ -89,12 +89,9 @@ fn design_gap(mission: &Mission) -> Result<Option<&'static str>> {
 }
 
 fn packages_gap(mission: &Mission, goal: &str, has_reached: impl Fn(State) -> bool) -> Result<Option<String>> {
-    let (log, packages) = (Log::of_status(mission)?, Package::all(mission)?);
+    let log = Log::of_status(mission)?;
     let standings = log.standings();
-    let mut ids: Vec<_> =
-        packages.iter().map(|package| package.id.as_str()).chain(standings.packages.keys().copied()).collect();
-    ids.sort_unstable();
-    ids.dedup();
+    let mut ids = packages::ids(mission, &standings)?;
     ids.retain(|id| standings.state(id) != State::Canceled && !has_reached(standings.state(id)));
     Ok((!ids.is_empty()).then(|| format!("not yet {goal}: {}", ids.join(", "))))
 }

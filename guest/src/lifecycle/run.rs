@@ -56,8 +56,9 @@ enum Ending {
     Broke(String),
 }
 
-/// An agent's result file.
+/// An agent's result file. A misspelt `errors` must not pass for none.
 #[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Findings {
     errors: Option<u32>,
     lessons: Option<String>,

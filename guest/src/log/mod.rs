@@ -15,7 +15,7 @@ use serde_json::Value;
 pub use state::{State, Summary};
 
 use crate::{
-    formats::{json, line_ending},
+    formats::{ends_lines_with_returns, json, line_ending, lines_with_endings},
     mission::{Mission, file},
     platform::{ChangeSet, files},
     refusal::{Code, Refusal, Result},
@@ -28,7 +28,7 @@ pub struct Log {
     pub rows: Vec<Row>,
     /// How much of the text is on disk.
     stored: usize,
-    /// False if the file has a byte-order mark, so that adding to it means writing it anew as UTF-8.
+    /// False if the file has a byte-order mark or odd line endings, so that adding to it means writing it anew as UTF-8.
     is_appendable: bool,
 }
 
@@ -47,7 +47,7 @@ impl Log {
         let path = format!("{folder}/{}", file::LOG);
         let bytes = files::bytes(&path, files::LOG_LIMIT)?.unwrap_or_default();
         let (text, is_appendable) = match String::from_utf8(bytes) {
-            Ok(text) if !text.starts_with('\u{feff}') => (text, true),
+            Ok(text) if !text.starts_with('\u{feff}') && !ends_lines_with_returns(&text) => (text, true),
             Ok(text) => (files::decode(&path, text.as_bytes())?.into_owned(), false),
             Err(error) => (files::decode(&path, error.as_bytes()).map(Cow::into_owned)?, false),
         };
@@ -56,7 +56,7 @@ impl Log {
 
     pub fn parse(folder: String, text: String) -> Result<Self> {
         let (mut rows, mut end) = (Vec::new(), 0);
-        for (index, line) in text.split_inclusive('\n').enumerate() {
+        for (index, line) in lines_with_endings(&text).enumerate() {
             let span = end..end + line.len();
             end = span.end;
             if !line.trim().is_empty() {

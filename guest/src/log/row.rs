@@ -7,6 +7,7 @@ use serde_json::{Value, value::RawValue};
 
 use super::State;
 
+pub const CUT_OFF: &str = "is cut off";
 const RETROSPECTIVE_TYPES: [&str; 3] = ["RetrospectiveCaptured", "RetrospectiveCaptureFailed", "RetrospectiveSkipped"];
 
 pub struct Row {
@@ -76,7 +77,7 @@ pub fn classify(line: &str) -> Result<Kind, String> {
         return Err(if is_marker { "is a conflict marker from git" } else { "is not a JSON object" }.into());
     }
     let keys: Keys = serde_json::from_str(line).map_err(|error| match error.is_eof() {
-        true => "is cut off".to_owned(),
+        true => CUT_OFF.to_owned(),
         false if line.contains('\0') => "is not UTF-8 text".to_owned(),
         false => format!("is not valid JSON, at column {}", error.column()),
     })?;

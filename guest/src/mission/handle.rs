@@ -31,7 +31,7 @@ impl<'a> Name<'a> {
 /// Every mission's folder name, sorted.
 pub fn all() -> Result<Vec<String>> {
     let folders =
-        files::list(MISSIONS)?.into_iter().filter(|entry| entry.may_be_folder() && !entry.name.starts_with('.'));
+        files::list(MISSIONS)?.into_iter().filter(|entry| !entry.is_regular() && !entry.name.starts_with('.'));
     Ok(folders.map(|entry| entry.name).collect())
 }
 

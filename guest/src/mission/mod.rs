@@ -85,7 +85,8 @@ impl Mission {
     pub fn lock(project: &Project, handle: &str) -> Result<Self> {
         let name = handle::resolve(handle)?;
         project.lock(&LockScope::Mission(name.clone()))?;
-        Ok(Self { settings: Settings::read()?, ..Self::named(project, name)? })
+        let mission = Self { settings: Settings::read()?, ..Self::named(project, name)? };
+        mission.meta.check_hand_written_keys(&mission.path(file::META)).map(|()| mission)
     }
 
     pub fn named(project: &Project, name: String) -> Result<Self> {

@@ -7,13 +7,12 @@ use crate::{
         frontmatter::Document,
         json::{self, Object},
         markdown::strip_prefix_any_case,
+        spelling,
     },
     mission::{Mission, file},
-    platform::files,
+    platform::files::{self, Entry},
     refusal::{Code, Refusal, Result},
 };
-
-const USUAL_FRONTMATTER_BYTES: u64 = 4096;
 
 pub struct Package {
     pub id: String,
@@ -30,9 +29,10 @@ pub struct Located {
     pub path: String,
 }
 
-/// The id that the text begins with, as `WP01`, and what follows it. `wp1` is `WP01` too.
+/// The id that the text begins with, as `WP01`, and what follows it. `wp1` and `WP-01` are `WP01` too.
 pub fn leading_id(text: &str) -> Option<(String, &str)> {
     let after_letters = strip_prefix_any_case(text, "WP")?;
+    let after_letters = after_letters.strip_prefix(['-', '_', ' ']).unwrap_or(after_letters);
     let rest = after_letters.trim_start_matches(|c: char| c.is_ascii_digit());
     let digits = &after_letters[..after_letters.len() - rest.len()];
     (!digits.is_empty()).then(|| (format!("WP{digits:0>2}"), rest))
@@ -44,19 +44,31 @@ pub fn parse_id(text: &str) -> Option<String> {
 
 /// The id in a package's file name.
 pub fn id_of_file(name: &str) -> Option<String> {
-    let (id, rest) = leading_id(name)?;
+    let (id, rest) = leading_id(name).filter(|_| name.as_bytes()[2].is_ascii_digit())?;
     (rest.to_ascii_lowercase().ends_with(".md") && !rest.starts_with(char::is_alphanumeric)).then_some(id)
 }
 
 /// Every package file, by id and then by name.
 pub fn locate_all(mission: &Mission) -> Result<Vec<Located>> {
+    Ok(list(mission)?.into_iter().map(|(located, _)| located).collect())
+}
+
+/// The first file of each id.
+pub fn list_each(mission: &Mission) -> Result<Vec<(Located, Entry)>> {
+    let mut listed = list(mission)?;
+    listed.dedup_by(|(later, _), (first, _)| later.id == first.id);
+    Ok(listed)
+}
+
+fn list(mission: &Mission) -> Result<Vec<(Located, Entry)>> {
     let folder = mission.path(file::PACKAGES);
-    let locate =
-        |entry: files::Entry| Some(Located { id: id_of_file(&entry.name)?, path: format!("{folder}/{}", entry.name) });
-    let mut located: Vec<_> =
+    let locate = |entry: Entry| {
+        Some((Located { id: id_of_file(&entry.name)?, path: format!("{folder}/{}", entry.name) }, entry))
+    };
+    let mut listed: Vec<_> =
         files::list(&folder)?.into_iter().filter(|entry| !entry.is_folder()).filter_map(locate).collect();
-    located.sort_by(|a, b| a.id.cmp(&b.id));
-    Ok(located)
+    listed.sort_by(|(a, _), (b, _)| a.id.cmp(&b.id));
+    Ok(listed)
 }
 
 pub fn locate(mission: &Mission, typed: &str) -> Result<Located> {
@@ -76,15 +88,6 @@ impl Located {
         self.parse(source)
     }
 
-    /// May leave the body out. It is most of the file, and the verbs that hosts poll have no use for it.
-    fn read_fields(self) -> Result<Package> {
-        const FENCE: &[u8] = b"\n---\n";
-        let head = files::head(&self.path, USUAL_FRONTMATTER_BYTES)?.unwrap_or_default();
-        let header = head.windows(FENCE.len()).position(|bytes| bytes == FENCE).map(|at| &head[..at + FENCE.len()]);
-        let parsed = header.and_then(|header| self.clone().parse(files::decode(&self.path, header).ok()?.into()).ok());
-        parsed.map_or_else(|| self.read(), Ok)
-    }
-
     pub fn parse(self, source: String) -> Result<Package> {
         let Self { id, path } = self;
         let document = Document::parse(&source).map_err(|error| error.in_file(&path))?;
@@ -101,11 +104,8 @@ impl Package {
         Self { id, path: String::new(), fields: Object::new(), source: String::new(), body_start: 0 }
     }
 
-    /// One for each id, for their frontmatter alone.
     pub fn all(mission: &Mission) -> Result<Vec<Self>> {
-        let mut located = locate_all(mission)?;
-        located.dedup_by(|later, first| later.id == first.id);
-        located.into_iter().map(Located::read_fields).collect()
+        list_each(mission)?.into_iter().map(|(located, _)| located.read()).collect()
     }
 
     pub fn body(&self) -> &str {
@@ -116,17 +116,33 @@ impl Package {
         json::scalar_text(self.fields.get(key)?).filter(|text| !text.trim().is_empty())
     }
 
+    pub fn check_keys(&self, known: &[&str]) -> Result<()> {
+        spelling::check_keys(&self.fields, known).map_err(|why| Refusal::damaged(&self.path, why))
+    }
+
     /// A list, also if it was written as one line of text with commas.
     pub fn list(&self, key: &str) -> Result<Vec<String>> {
-        let not_a_list = || Refusal::damaged(&self.path, format_args!("`{key}` must be a list of names"));
+        let not_a_list = || {
+            Refusal::damaged(
+                &self.path,
+                format_args!("`{key}` must be a list of names, such as `[a, b]`, with no curly quotes"),
+            )
+        };
         let items: Vec<String> = match self.fields.get(key) {
-            None | Some(Value::Null) => Vec::new(),
+            None | Some(Value::Null) => self.check_keys(&[key]).map(|()| Vec::new())?,
+            // YAML takes a list with a word processor's bullets for one text.
+            Some(Value::String(text)) if text.len() > 3 && text.starts_with(['-', '–', '—', '•']) => {
+                return Err(not_a_list());
+            }
             Some(Value::String(text)) => text.trim_matches(['[', ']', ' ']).split(',').map(String::from).collect(),
             Some(Value::Array(items)) => {
                 items.iter().map(json::scalar_text).collect::<Option<_>>().ok_or_else(not_a_list)?
             }
             Some(_) => return Err(not_a_list()),
         };
+        if items.iter().any(|item| item.trim().starts_with(['“', '‘', '„']) || item.contains('，')) {
+            return Err(not_a_list());
+        }
         Ok(items.iter().map(|item| item.trim().to_owned()).filter(|item| !item.is_empty()).collect())
     }
 
@@ -134,13 +150,6 @@ impl Package {
         let not_an_id = |text: &str| {
             Refusal::damaged(&self.path, format_args!("the dependency `{text}` is not an id such as WP01"))
         };
-        let is_near_miss = |key: &&String| {
-            let key = key.to_ascii_lowercase().replace('-', "_");
-            ["dependencies", "dependency", "depends_on", "depends", "deps"].contains(&key.as_str())
-        };
-        if let Some(key) = self.fields.keys().find(is_near_miss).filter(|_| !self.fields.contains_key("dependencies")) {
-            return Err(Refusal::damaged(&self.path, format_args!("`{key}` must be spelt `dependencies`")));
-        }
         let listed = self.list("dependencies")?;
         let named = listed.iter().filter(|text| !text.eq_ignore_ascii_case("none"));
         named.map(|text| parse_id(text).ok_or_else(|| not_an_id(text))).collect()

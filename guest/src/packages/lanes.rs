@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::transition::is_approval;
+use super::{file::parse_id, transition::is_approval};
 use crate::{
     formats::json::{self, Object},
     log::{Log, Standings},
@@ -39,7 +39,11 @@ pub struct Lanes {
 impl Lanes {
     pub fn read(mission: &Mission) -> Result<Option<Self>> {
         let path = mission.path(file::LANES);
-        let lanes: Option<Self> = json::read(&path)?;
+        let mut lanes: Option<Self> = json::read(&path)?;
+        for id in lanes.iter_mut().flat_map(|lanes| &mut lanes.lanes).flat_map(|lane| &mut lane.wp_ids) {
+            *id = parse_id(id)
+                .ok_or_else(|| Refusal::damaged(&path, format_args!("`{id}` is not an id such as WP01")))?;
+        }
         // A lane's id becomes part of a path and of a branch name.
         let is_plain =
             |id: &str| !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));

@@ -7,7 +7,10 @@ use wasip2::filesystem::{
     types::{Descriptor, DescriptorFlags, DescriptorStat, DescriptorType, ErrorCode, OpenFlags, PathFlags},
 };
 
-use crate::refusal::{Code, Refusal, Result};
+use crate::{
+    formats::with_line_feeds,
+    refusal::{Code, Refusal, Result},
+};
 
 pub const DOCUMENT_LIMIT: u64 = 16 << 20;
 pub const LOG_LIMIT: u64 = 128 << 20;
@@ -110,10 +113,9 @@ pub fn bytes(path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
     read_from(path, 0, size)
 }
 
-/// Some of the first `length` bytes: usually all of them.
+/// Some of the first `length` bytes, usually all of them, of what a listing has shown to be a regular file.
 pub fn head(path: &str, length: u64) -> Result<Option<Vec<u8>>> {
-    let read = |folder: &Descriptor, path: &str| Ok(open(folder, path)?.read(length, 0)?.0);
-    size(path)?.map_or(Ok(None), |_| within(path, read))
+    within(path, |folder, path| Ok(open(folder, path)?.read(length, 0)?.0))
 }
 
 /// The last `length` bytes, or all of a shorter file.
@@ -134,7 +136,7 @@ pub fn text(path: &str) -> Result<Option<String>> {
 /// UTF-8, or whatever a byte-order mark says.
 pub fn decode<'a>(path: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>> {
     match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) if !text.contains('\0') => Ok(text),
+        (text, _, false) if memchr::memchr(0, text.as_bytes()).is_none() => Ok(with_line_feeds(text)),
         _ => Err(Refusal::damaged(path, "it is not UTF-8 text. Save it as UTF-8")),
     }
 }
@@ -145,9 +147,9 @@ pub struct Entry {
 }
 
 impl Entry {
-    /// Whether it is a folder, or a link that may lead to one.
-    pub fn may_be_folder(&self) -> bool {
-        self.kind != DescriptorType::RegularFile
+    /// False for a link too, wherever it leads.
+    pub fn is_regular(&self) -> bool {
+        self.kind == DescriptorType::RegularFile
     }
 
     pub fn is_folder(&self) -> bool {

@@ -52,7 +52,10 @@ impl Guard {
     /// A project's own step has the guard of the built-in step with its id.
     pub fn of(mission: &Mission, step_id: &str) -> Option<Self> {
         let kind = MissionType::named(mission.type_name())?;
-        GUARDS.iter().find(|(own_kind, id, _)| (*own_kind, *id) == (kind, step_id)).map(|(.., guard)| *guard)
+        GUARDS
+            .iter()
+            .find(|(own_kind, id, _)| *own_kind == kind && id.eq_ignore_ascii_case(step_id))
+            .map(|(.., guard)| *guard)
     }
 
     /// Whether its step is issued once for each work package.

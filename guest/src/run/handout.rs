@@ -3,7 +3,7 @@
 use crate::{
     log::{Standings, State},
     mission::Mission,
-    packages::{Package, Workspace, file, holds},
+    packages::{Brief, Package, Workspace, file, holds},
     refusal::Result,
     status,
 };
@@ -18,16 +18,16 @@ pub struct Handout {
 
 /// The agent's own unfinished work comes first, then what is ready, then what waits for review.
 pub fn next(mission: &Mission, standings: &Standings, agent: &str) -> Result<Option<Handout>> {
-    let packages = Package::all(mission)?;
+    let packages = Brief::all(mission)?;
     let in_state = |states: &[State], must_hold: bool| {
-        let suits = |package: &&Package| {
+        let suits = |package: &&Brief| {
             standings
                 .of(&package.id)
                 .is_some_and(|standing| states.contains(&standing.state()) && (!must_hold || holds(standing, agent)))
         };
         packages.iter().find(suits).map(|package| package.id.clone())
     };
-    let ready = status::ready(&packages, standings)?.into_iter().find(|package| standings.of(&package.id).is_some());
+    let ready = status::ready(&packages, standings).find(|package| standings.of(&package.id).is_some());
     let choices = [
         ("implement", in_state(&[State::Claimed, State::InProgress], true)),
         ("review", in_state(&[State::InReview], true)),

@@ -1,14 +1,14 @@
 //! Finds a mission's workflow. A project's own comes before the built-in one.
 
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::workflow::{Workflow, built_in_text, invalid, parse_yaml};
 use crate::{
-    formats::json,
+    formats::{json, spelling},
     mission::{Mission, MissionType},
     platform::files,
-    refusal::Result,
+    refusal::{Code, Result},
 };
 
 /// A workflow's text, and where it came from.
@@ -26,7 +26,7 @@ impl Source {
         let source = Self::locate(mission)?;
         let path = source.path.as_deref().unwrap_or("built-in");
         let workflow = Workflow::parse(path, &source.bytes)?;
-        if workflow.key != mission.type_name() {
+        if !workflow.key.eq_ignore_ascii_case(mission.type_name()) {
             return Err(invalid(
                 path,
                 format_args!("its mission.key is {}, and must be {}", workflow.key, mission.type_name()),
@@ -60,6 +60,8 @@ impl Source {
                     return Ok(Self { path: Some(path), bytes, is_verbatim: true });
                 }
             }
+            spelling::check_file_names(&format!("{folder}/{kind}"), &["mission-runtime.yaml"])
+                .map_err(|refusal| refusal.damage_as(Code::WorkflowInvalid))?;
         }
         let missing = || {
             invalid(
@@ -92,7 +94,11 @@ struct Action {
 
 /// Rewrites a chain of actions as steps.
 fn from_actions(mission: &Mission, path: &str, bytes: &[u8]) -> Result<Vec<u8>> {
-    let chain: ActionChain = json::typed(parse_yaml(path, bytes)?).map_err(|error| invalid(path, error))?;
+    let file = parse_yaml(path, bytes)?;
+    for action in file["actions"].as_array().into_iter().flatten().filter_map(Value::as_object) {
+        spelling::check_keys(action, &["human_in_the_loop", "next"]).map_err(|why| invalid(path, why))?;
+    }
+    let chain: ActionChain = json::typed(file).map_err(|error| invalid(path, error))?;
     let wrong = |step: &str, why: &str| invalid(path, format_args!("step {step} {why}")).with("step_id", step);
     let (mut visited, mut steps, mut wanted) = (Vec::<&str>::new(), Vec::new(), Some(&chain.initial));
     while let Some(name) = wanted {

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::{
     design::tasks::graph::Graph,
-    formats::{json, yaml},
+    formats::{json, spelling, yaml},
     mission::MissionType,
     platform::files,
     refusal::{Code, Refusal, Result},
@@ -115,6 +115,9 @@ impl Workflow {
                 format_args!("`{name}` is not a key of a workflow. Audits go under `audit_steps`"),
             ));
         }
+        file.as_object()
+            .map_or(Ok(()), |keys| spelling::check_keys(keys, &["steps"]))
+            .map_err(|why| invalid(path, why))?;
         let mut steps = Vec::new();
         for (list, is_audit) in
             [("steps", false), ("audit_steps", true)].into_iter().filter(|(list, _)| !file[list].is_null())

@@ -1,5 +1,6 @@
 //! Names damage, and repairs what can be repaired without a guess.
 
+use memchr::memmem;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
@@ -7,7 +8,7 @@ use serde_json::Value;
 use crate::{
     decisions::Ledger,
     design::analysis::Analysis,
-    formats::json,
+    formats::{json, with_line_feeds},
     host::{git, writes::LockScope},
     log::{Log, State, row, snapshot},
     mission::{Commit, Committed, Mission, Pending, coordination::Coordination, file, handle},
@@ -171,7 +172,7 @@ impl<'a> Examination<'a> {
         }
         // A write that was torn may end in the middle of a character.
         let bytes = files::bytes(&path, files::LOG_LIMIT)?.unwrap_or_default();
-        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        let text = with_line_feeds(encoding_rs::UTF_8.decode(&bytes).0);
         let (mut kept, mut torn) = (String::new(), Vec::new());
         for (index, line) in text.split_inclusive('\n').enumerate() {
             match row::classify(line.trim()) {
@@ -179,10 +180,15 @@ impl<'a> Examination<'a> {
                 _ => kept.push_str(line),
             }
         }
-        if kept.trim().is_empty() && torn.len() > 1 {
+        let is_one_torn_line = matches!(&torn[..], [only] if only.ends_with(row::CUT_OFF));
+        if kept.trim().is_empty() && !is_one_torn_line {
             return Err(Refusal::damaged(&path, "no line of it can be read. Save it as UTF-8, or restore it from git"));
         }
-        let why = if torn.is_empty() { "it is not UTF-8 text".to_owned() } else { torn.join("; ") };
+        // A repair would keep such a line, but not the letters that were meant in it.
+        if kept.lines().any(|line| line.contains('\u{fffd}') && memmem::find(&bytes, line.as_bytes()).is_none()) {
+            return Err(Refusal::damaged(&path, "it is not UTF-8 text. Save it as UTF-8"));
+        }
+        let why = torn.join("; ");
         self.found(Damage::TornLog, format!("{path}: {why}."), Some(&path))?;
         self.pending.files.write(path, kept.as_str());
         Log::parse(folder, kept)

@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::{
     log::{Log, Standings, State, Summary},
     mission::{Identity, Mission},
-    packages::Package,
+    packages::{Brief, legal_moves},
     platform::Project,
     refusal::Result,
     requests::status::{ListReadyRequest, MissionStateRequest},
@@ -61,46 +61,38 @@ pub struct Progress {
 
 pub fn mission_state(project: &Project, request: MissionStateRequest) -> Result<MissionState> {
     let mission = Mission::open(project, &request.mission)?;
-    let (log, packages) = (Log::of_status(&mission)?, Package::all(&mission)?);
+    let (log, packages) = (Log::of_status(&mission)?, Brief::all(&mission)?);
     let standings = log.standings();
-    let mut files: BTreeMap<&str, Option<&Package>> = standings.packages.keys().map(|id| (*id, None)).collect();
+    let mut files: BTreeMap<&str, Option<&Brief>> = standings.packages.keys().map(|id| (*id, None)).collect();
     files.extend(packages.iter().map(|package| (package.id.as_str(), Some(package))));
-    let state = |(id, package): (&str, Option<&Package>)| {
-        Ok(PackageState {
-            wp_id: id.to_owned(),
-            lane: standings.state(id),
-            dependencies: package.map(Package::dependencies).transpose()?.unwrap_or_default(),
-            last_actor: standings.of(id).map(|standing| standing.last().actor.clone()),
-            title: package.and_then(|package| package.text("title")),
-            legal_moves: standings
-                .of(id)
-                .map(|standing| crate::packages::legal_moves(standing.state()))
-                .unwrap_or_default(),
-        })
+    let state = |(id, package): (&str, Option<&Brief>)| PackageState {
+        wp_id: id.to_owned(),
+        lane: standings.state(id),
+        dependencies: package.map(|package| package.dependencies.clone()).unwrap_or_default(),
+        last_actor: standings.of(id).map(|standing| standing.last().actor.clone()),
+        title: package.and_then(|package| package.title.clone()),
+        legal_moves: standings.of(id).map(|standing| legal_moves(standing.state())).unwrap_or_default(),
     };
-    let work_packages = files.into_iter().map(state).collect::<Result<_>>()?;
+    let work_packages = files.into_iter().map(state).collect();
     Ok(MissionState { identity: mission.identity(), summary: standings.summary(), work_packages })
 }
 
 pub fn list_ready(project: &Project, request: ListReadyRequest) -> Result<ReadyList> {
     let mission = Mission::open(project, &request.mission)?;
-    let (log, packages) = (Log::of_status(&mission)?, Package::all(&mission)?);
+    let (log, packages) = (Log::of_status(&mission)?, Brief::all(&mission)?);
     let listed =
-        |package: &Package| Ready { wp_id: package.id.clone(), lane: State::Planned, dependencies_satisfied: true };
+        |package: &Brief| Ready { wp_id: package.id.clone(), lane: State::Planned, dependencies_satisfied: true };
     Ok(ReadyList {
         identity: mission.identity(),
-        ready_work_packages: ready(&packages, &log.standings())?.into_iter().map(listed).collect(),
+        ready_work_packages: ready(&packages, &log.standings()).map(listed).collect(),
     })
 }
 
 /// The planned packages whose dependencies are satisfied.
-pub fn ready<'a>(packages: &'a [Package], standings: &Standings) -> Result<Vec<&'a Package>> {
-    let mut ready = Vec::new();
-    for package in packages {
-        let is_free = package.dependencies()?.iter().all(|id| standings.is_settled(id));
-        ready.extend((is_free && standings.state(&package.id) == State::Planned).then_some(package));
-    }
-    Ok(ready)
+pub fn ready<'a>(packages: &'a [Brief], standings: &Standings) -> impl Iterator<Item = &'a Brief> {
+    packages.iter().filter(|package| {
+        standings.state(&package.id) == State::Planned && package.dependencies.iter().all(|id| standings.is_settled(id))
+    })
 }
 
 impl Progress {

@@ -7,6 +7,9 @@ use crate::{
 
 const WAYS_TO_SAY_NONE: [&str; 7] = ["none", "nothing", "no", "n/a", "na", "nil", "independent"];
 
+/// A line with one of these before another package's id is about dependencies, whatever its form.
+const CUES: [&str; 5] = ["depend", "deps", "blocked by", "prereq", "requires"];
+
 /// What a longer range names past this is reported as unclear.
 const LONGEST_RANGE: usize = 1000;
 
@@ -31,44 +34,66 @@ pub fn read(own_id: &str, lines: &[Line]) -> Dependencies {
         in_list &= item.is_some() || (stated.is_none() && line.field().is_none());
         let Some(text) = stated.or(in_list.then(|| item.unwrap_or(line.text))) else { continue };
         in_list |= unstyled(text).is_empty();
-        is_wrapped = text.ends_with(',');
+        is_wrapped = text.ends_with([',', '&']) || text.ends_with(" and");
 
         // A sentence that names the package itself may well say who waits for it.
         let mentioned = mentioned_ids(text);
-        let taken = if mentioned.iter().any(|id| id == own_id) { Vec::new() } else { leading_ids(text) };
+        let (taken, rest) = if mentioned.iter().any(|id| id == own_id) { (Vec::new(), "") } else { leading_ids(text) };
         let names_nothing = stated.is_some() && taken.is_empty() && !says_none(text);
-        doubts.push((line, names_nothing, mentioned));
+        doubts.push((line, names_nothing || (!taken.is_empty() && goes_on(rest)), mentioned));
         for id in taken {
             found.ids.extend((!found.ids.contains(&id)).then_some(id));
         }
     }
-    let doubt = doubts.iter().find(|(_, names_nothing, mentioned)| {
-        *names_nothing || mentioned.iter().any(|id| id != own_id && !found.ids.contains(id))
+    let doubt = doubts.iter().find(|(_, is_unread, mentioned)| {
+        *is_unread || mentioned.iter().any(|id| id != own_id && !found.ids.contains(id))
     });
-    found.unclear = doubt.map(|(line, ..)| format!("line {}: `{}`", line.number, line.text));
+    let unclear = if doubts.is_empty() { hint(own_id, lines) } else { doubt.map(|(line, ..)| *line) };
+    found.unclear = unclear.map(|line| format!("line {}: `{}`", line.number, line.text));
     found
+}
+
+/// A line that seems to name a dependency: after a cue, or in a list below one.
+fn hint<'a, 'b>(own_id: &str, lines: &'b [Line<'a>]) -> Option<&'b Line<'a>> {
+    let mut is_below_cue = false;
+    lines.iter().find(|line| {
+        let text = line.text.to_ascii_lowercase();
+        let cue = CUES.iter().filter_map(|cue| text.find(cue)).min().filter(|at| !text[..*at].ends_with("in"));
+        let start = cue.or((is_below_cue && line.list_item().is_some()).then_some(0));
+        if line.list_item().is_none() && !text.starts_with(['-', '=']) {
+            is_below_cue = cue.is_some() && text.split_whitespace().count() <= 4;
+        }
+        start.is_some_and(|start| ids_in(&text[start..]).any(|id| id != own_id))
+    })
+}
+
+/// Whether what follows a list looks like more of it, as in `WP01, 02` or `WP01 | WP02`.
+fn goes_on(rest: &str) -> bool {
+    let next = rest.strip_prefix('-').unwrap_or(rest);
+    next.starts_with(|c: char| c.is_ascii_digit()) || leading_id(next.trim_start_matches(['|', '·', ' '])).is_some()
 }
 
 /// What follows `Dependencies:` or `Depends on`, at the start of the text or of one of its fields.
 fn statement(text: &str) -> Option<&str> {
     let starts = [0].into_iter().chain(text.match_indices(['|', '·', '.', ';']).map(|(at, mark)| at + mark.len()));
     starts.into_iter().find_map(|start| {
-        let field = text[start..].trim_start_matches(['*', '_', ' ', '>']);
-        let after = |label| strip_prefix_any_case(field, label).map(|rest| rest.trim_start_matches(['*', '_', ' ']));
-        let labels = ["Dependencies", "Dependency", "Depends on", "Depends"];
+        let field = text[start..].trim_start_matches(|c: char| !c.is_alphanumeric() && !matches!(c, '(' | '~'));
+        let after =
+            |label| strip_prefix_any_case(field, label).map(|rest| rest.trim_start_matches(['*', '_', '`', ' ']));
+        let labels = ["Dependencies", "Dependency", "Depends on", "Depends", "Deps"];
         // A table's header row has the label too, but no id beside it.
         let in_next_cell = |rest| str::strip_prefix(rest, '|').filter(|cell| leading_id(unstyled(cell)).is_some());
         let labelled =
-            labels.into_iter().filter_map(after).find_map(|rest| rest.strip_prefix([':', '：']).or(in_next_cell(rest)));
+            labels.into_iter().filter_map(after).find_map(|rest| rest.strip_prefix(':').or(in_next_cell(rest)));
         labelled.or_else(|| after("Depends on").filter(|rest| !rest.starts_with('|')))
     })
 }
 
-/// The ids in a list such as `WP01 (the store), WP02 and WP04-WP06`, up to the first other word.
-fn leading_ids(text: &str) -> Vec<String> {
+/// The ids in a list such as `WP01 (the store), WP02 and WP04-WP06`, up to the first other word, and the text from there.
+fn leading_ids(text: &str) -> (Vec<String>, &str) {
     let (mut ids, mut text) = (Vec::<String>::new(), text.trim_start_matches(['*', '_', ' ', '-']));
     loop {
-        let rest = text.trim_start_matches(|c: char| c.is_whitespace() || "*_`,;、，&+/[]".contains(c));
+        let rest = text.trim_start_matches(|c: char| c.is_whitespace() || "*_`,;、&+/[]".contains(c));
         let range_end =
             ["-", "–", "..", "through ", "to "].iter().find_map(|mark| leading_id(rest.strip_prefix(mark)?));
         let number = |id: &str| id[2..].parse::<u16>().ok();
@@ -85,7 +110,7 @@ fn leading_ids(text: &str) -> Vec<String> {
         } else if let Some(after) = strip_prefix_any_case(rest, "and ") {
             after
         } else {
-            return ids;
+            return (ids, rest);
         };
     }
 }
@@ -99,7 +124,15 @@ fn mentioned_ids(text: &str) -> Vec<String> {
     let outside: String = outside.collect();
     let sentence =
         outside.split(". ").next().and_then(|sentence| sentence.split(['|', '·']).next()).unwrap_or_default();
-    sentence.split(|c: char| !c.is_alphanumeric()).filter_map(|word| Some(leading_id(word)?.0)).collect()
+    ids_in(sentence).collect()
+}
+
+fn ids_in(text: &str) -> impl Iterator<Item = String> {
+    let starts_word = |at: &usize| !text[..*at].ends_with(|c: char| c.is_ascii_alphanumeric());
+    text.match_indices(['W', 'w'])
+        .map(|(at, _)| at)
+        .filter(starts_word)
+        .filter_map(|at| Some(leading_id(&text[at..])?.0))
 }
 
 fn says_none(text: &str) -> bool {
@@ -126,6 +159,8 @@ mod tests {
             "> **Depends**: - WP01; WP02",
             "Dependencies: WP01,\nWP02\nWP03 comes later.",
             "| Dependencies | WP01, WP02 |",
+            "**Deps**: WP-01 and\nWP 02",
+            "🔗 `Dependencies`: WP01, WP02",
         ] {
             let found = read("WP09", &lines(section));
             assert_eq!((found.ids, found.unclear), (vec!["WP01".into(), "WP02".into()], None), "{section}");
@@ -141,6 +176,14 @@ mod tests {
             "Dependencies: No work until WP01 lands",
             "Depends on the store (WP01)",
             "### Dependencies\n- Needs WP01",
+            "Dependencies: WP01, 02",
+            "Dependencies: WP01 | WP02",
+            "Dependencies: WP01とWP02",
+            "## WP09 - Guide (depends on WP01)",
+            "**Dependencies** — WP01",
+            "Blocked by: WP01",
+            "### Depends on\n- WP01",
+            "Dependencies\n---\n- WP01",
         ] {
             assert!(read("WP09", &lines(section)).unclear.is_some(), "{section}");
         }
@@ -149,6 +192,8 @@ mod tests {
             "Dependencies: —",
             "```\nDependencies: WP01\n```",
             "| Task | Depends on |",
+            "It is independent of WP01.",
+            "WP10 depends on this.",
         ] {
             let found = read("WP09", &lines(section));
             assert!(found.unclear.is_none() && found.ids.is_empty(), "{section}");

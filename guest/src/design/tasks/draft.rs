@@ -9,12 +9,13 @@ use super::{
     requirements::{self, Requirements},
 };
 use crate::{
-    formats::json::Object,
+    formats::{json::Object, spelling},
     mission::{Mission, file},
     packages::{
         Package,
-        file::{locate_all, parse_id},
+        file::{leading_id, locate_all, parse_id},
     },
+    platform::files,
     refusal::{Code, Refusal, Result},
 };
 
@@ -45,12 +46,18 @@ impl Draft {
         if located.is_empty() {
             return Err(missing(format!("{} has no file such as WP01-title.md", mission.path(file::PACKAGES))));
         }
+        spelling::check_file_names(&mission.folder(), &[file::OUTLINE, file::TASKS])?;
         let (manifest, tasks) = (mission.text(file::OUTLINE)?, mission.text(file::TASKS)?);
+        let is_ours = tasks.as_ref().is_none_or(|tasks| tasks.contains(outline::GENERATED));
         let (source, outline) = match &manifest {
-            Some(manifest) => (file::OUTLINE, Some(outline::from_manifest(&mission.path(file::OUTLINE), manifest)?)),
+            Some(manifest) => {
+                let prose = tasks.as_deref().filter(|_| !is_ours).map(outline::from_markdown).unwrap_or_default();
+                (file::OUTLINE, Some(outline::from_manifest(&mission.path(file::OUTLINE), manifest, prose)?))
+            }
             None => (file::TASKS, tasks.as_deref().map(outline::from_markdown)),
         };
         let ids: Vec<_> = located.iter().map(|located| located.id.clone()).collect();
+        find_misnamed(mission, &ids, problems)?;
         outline.iter().for_each(|outline| compare_ids(source, outline, &ids, problems));
         for pair in located.windows(2).filter(|pair| pair[0].id == pair[1].id) {
             problems.add(Gate::Files, format!("{} and {} are both {}", pair[0].path, pair[1].path, pair[0].id));
@@ -70,7 +77,6 @@ impl Draft {
         if problems.has(Gate::Files) {
             problems.check()?;
         }
-        let is_ours = tasks.as_ref().is_none_or(|tasks| tasks.contains(outline::GENERATED));
         let generated_tasks = outline.as_ref().filter(|_| manifest.is_some() && is_ours).map(outline::to_markdown);
         Ok(Self { packages, requirements: Requirements::of_spec(&spec), generated_tasks, warnings })
     }
@@ -78,6 +84,19 @@ impl Draft {
     pub fn place_of(&self, id: &str) -> Option<usize> {
         self.packages.binary_search_by(|package| package.id().cmp(id)).ok()
     }
+}
+
+/// A file such as `WP-03.markdown` is a package to its author.
+fn find_misnamed(mission: &Mission, ids: &[String], problems: &mut Problems) -> Result<()> {
+    let folder = mission.path(file::PACKAGES);
+    for entry in files::list(&folder)?.iter().filter(|entry| !entry.is_folder()) {
+        let is_markdown =
+            [".md", ".markdown", ".md.txt"].iter().any(|end| entry.name.to_ascii_lowercase().ends_with(end));
+        if let Some((id, _)) = leading_id(&entry.name).filter(|(id, _)| is_markdown && ids.binary_search(id).is_err()) {
+            problems.add(Gate::Files, format!("{folder}/{} needs a name such as {id}-title.md", entry.name));
+        }
+    }
+    Ok(())
 }
 
 fn compare_ids(source: &str, outline: &Outline, files: &[String], problems: &mut Problems) {
@@ -107,6 +126,8 @@ impl Drafted {
         if file.text("work_package_id").and_then(|stated| parse_id(&stated)).as_ref() != Some(id) {
             return Err(Refusal::damaged(&file.path, format_args!("its frontmatter needs `work_package_id: {id}`")));
         }
+        // A list that cannot be read would otherwise come to light only at the review.
+        file.list("subtasks")?;
         let blank = Entry::default();
         let entry = entry.unwrap_or(&blank);
 
@@ -126,9 +147,9 @@ impl Drafted {
         if let Some(line) = entry.unclear.as_ref().filter(|_| dependencies == entry.dependencies) {
             let why = format!("{line} is not a plain list of what {id} depends on. Write ids such as WP01, or `none`");
             if !file.fields.contains_key("dependencies") {
-                return Err(Refusal::damaged(&mission.path(source), why));
+                return Err(Refusal::damaged(&mission.path(file::TASKS), why));
             }
-            warnings.push(format!("{source} {why}."));
+            warnings.push(format!("{} {why}.", file::TASKS));
         }
 
         let listed = file.list("requirement_refs")?;

@@ -41,7 +41,7 @@ pub struct Finalized {
     lanes: LaneSummary,
     warnings: Vec<String>,
     ownership_warnings: Vec<String>,
-    /// Always empty: see `warnings`.
+    /// Requirements of the spec whose coverage cannot be checked.
     requirement_extraction_warnings: Vec<String>,
     /// Always empty.
     post_integration_acceptance_warnings: Vec<String>,
@@ -140,6 +140,8 @@ fn finalize(mission: &Mission, dry_run: bool) -> Result<Committed<Finalized>> {
     scaffold_matrix(mission, draft, status.folder(), &mut pending.files)?;
 
     let total_wps = draft.packages.len();
+    let unchecked = |id| format!("Nothing checks that {id} is covered, because an id must end in its number.");
+    let requirement_extraction_warnings = draft.requirements.with_letters.iter().map(unchecked).collect();
     let reply = Finalized {
         result: "success",
         mission_slug: mission.slug().to_owned(),
@@ -164,7 +166,7 @@ fn finalize(mission: &Mission, dry_run: bool) -> Result<Committed<Finalized>> {
         },
         warnings: checked.draft.warnings,
         ownership_warnings: checked.ownership_warnings,
-        requirement_extraction_warnings: Vec::new(),
+        requirement_extraction_warnings,
         post_integration_acceptance_warnings: Vec::new(),
         target_branch_override: BranchOverride::default(),
         planning_commit,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::{
     dependencies::{self, Dependencies},
@@ -10,8 +11,9 @@ use super::{
 };
 use crate::{
     formats::{
+        json,
         markdown::{self, Line, escaped, strip_prefix_any_case},
-        yaml,
+        spelling, yaml,
     },
     packages::file::{leading_id, parse_id},
     refusal::{Refusal, Result},
@@ -33,7 +35,8 @@ pub struct Entry {
 pub type Outline = BTreeMap<String, Entry>;
 
 pub fn from_markdown(text: &str) -> Outline {
-    let (lines, mut outline) = (markdown::lines(text), Outline::new());
+    let text = markdown::in_plain_characters(text);
+    let (lines, mut sections) = (markdown::lines(&text), BTreeMap::<String, Vec<Line>>::new());
     let heading = |line: &Line| {
         line.heading()
             .filter(|(level, _)| (2..=4).contains(level))
@@ -42,18 +45,18 @@ pub fn from_markdown(text: &str) -> Outline {
     for (at, (level, id)) in lines.iter().enumerate().filter_map(|(at, line)| Some((at, heading(line)?))) {
         let section = markdown::until_heading(&lines[at + 1..], level);
         let end = section.iter().position(|line| heading(line).is_some_and(|(_, other)| other != id));
-        let section = &section[..end.unwrap_or(section.len())];
-        outline.entry(id.clone()).or_insert_with(|| read_section(&id, section));
+        // A package may have a short section in an overview, and its full one later.
+        sections.entry(id).or_default().extend(&lines[at..=at + end.unwrap_or(section.len())]);
     }
-    outline
+    sections.iter().map(|(id, lines)| (id.clone(), read_section(id, lines))).collect()
 }
 
 /// `WP01`, `Work Package WP01` or `Work Package 1`, at the start of a heading.
 fn heading_id(title: &str) -> Option<String> {
     // A heading that is struck through names a package that is no more.
     let title = title.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '~');
-    let named = strip_prefix_any_case(title, "Work Package")
-        .map(|rest| rest.trim_start_matches([' ', ':', '\u{a0}', '-', '—', '–']));
+    let named =
+        strip_prefix_any_case(title, "Work Package").map(|rest| rest.trim_start_matches([' ', ':', '-', '—', '–']));
     let (id, rest) = match named {
         Some(number) if number.starts_with(|c: char| c.is_ascii_digit()) => {
             return Some(leading_id(&format!("WP{number}"))?.0);
@@ -100,19 +103,28 @@ struct ManifestEntry {
     subtasks: Option<Vec<String>>,
 }
 
-pub fn from_manifest(path: &str, text: &str) -> Result<Outline> {
-    let manifest: Manifest = yaml::parse(text).map_err(|error| error.in_file(path))?;
+/// `prose` is what `tasks.md` says, which counts where the manifest says nothing.
+pub fn from_manifest(path: &str, text: &str, mut prose: Outline) -> Result<Outline> {
+    let file: Value = yaml::parse(text).map_err(|error| error.in_file(path))?;
+    for listed in file["work_packages"].as_array().into_iter().flatten().filter_map(Value::as_object) {
+        let keys = ["dependencies", "requirement_refs", "subtasks"];
+        spelling::check_keys(listed, &keys).map_err(|why| Refusal::damaged(path, why))?;
+    }
+    let manifest: Manifest = json::typed(file).map_err(|error| error.in_file(path))?;
     let id = |text: &String| {
         parse_id(text).ok_or_else(|| Refusal::damaged(path, format_args!("`{text}` is not an id such as WP01")))
     };
     let mut outline = Outline::new();
     for listed in manifest.work_packages {
+        let prose = prose.remove(&id(&listed.id)?).unwrap_or_default();
         let entry = Entry {
             title: listed.title.unwrap_or_default(),
-            dependencies: listed.dependencies.iter().flatten().map(id).collect::<Result<_>>()?,
-            requirement_refs: requirements::ids_in(&listed.requirement_refs.unwrap_or_default().join(" ")),
+            unclear: prose.unclear.filter(|_| listed.dependencies.is_none()),
+            dependencies: listed.dependencies.map_or(Ok(prose.dependencies), |ids| ids.iter().map(id).collect())?,
+            requirement_refs: listed
+                .requirement_refs
+                .map_or(prose.requirement_refs, |ids| requirements::ids_in(&ids.join(" "))),
             subtasks: listed.subtasks.unwrap_or_default(),
-            unclear: None,
         };
         if outline.insert(id(&listed.id)?, entry).is_some() {
             return Err(Refusal::damaged(path, format_args!("{} is listed twice", listed.id)));

@@ -2,7 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use crate::{mission::MISSIONS, packages::Package, refusal::Result};
+use crate::{
+    formats::spelling::folded,
+    mission::MISSIONS,
+    packages::Package,
+    refusal::{Refusal, Result},
+};
 
 const GLOB_MARKS: [char; 4] = ['*', '?', '[', '{'];
 const CODE_FOLDERS: [&str; 3] = ["src/", "test/", "tests/"];
@@ -22,13 +27,27 @@ impl Ownership {
     /// What the frontmatter leaves out is inferred from the paths that the text mentions.
     pub fn of(package: &Package, mission_folder: &str) -> Result<Self> {
         let body = package.body();
+        let wrong = |why: String| Err(Refusal::damaged(&package.path, why));
+        package.check_keys(&["execution_mode", "authoritative_surface", "scope"])?;
         let is_planning = match package.text("execution_mode") {
-            Some(mode) => mode.trim().replace('-', "_").eq_ignore_ascii_case("planning_artifact"),
+            Some(mode) if folded(&mode) == "planningartifact" => true,
+            Some(mode) if folded(&mode) == "codechange" => false,
+            Some(mode) => {
+                return wrong(format!("execution_mode is `{mode}`, and must be code_change or planning_artifact"));
+            }
             None => {
                 PLANNING_FILES.iter().any(|name| body.contains(name)) && mentioned_paths(body, &CODE_FOLDERS).is_empty()
             }
         };
         let mut owned = package.list("owned_files")?;
+        if let Some(path) = owned.iter().find(|path| path.starts_with('/') || path.contains('\\')) {
+            return wrong(format!(
+                "it owns `{path}`. Write that from the project's folder, with `/` between its names"
+            ));
+        }
+        if let Some(paths) = owned.iter().find(|path| path.contains("* ")) {
+            return wrong(format!("it owns `{paths}`. Put a comma between paths"));
+        }
         if package.fields.get("owned_files").is_none_or(|listed| listed.is_null()) {
             owned = if is_planning {
                 vec![format!("{mission_folder}/**")]

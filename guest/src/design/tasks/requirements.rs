@@ -30,28 +30,55 @@ pub fn ids_in(text: &str) -> Vec<String> {
 pub fn declaration(line: Line<'_>) -> Option<(String, &str)> {
     let opening = line.text.strip_prefix('|').or_else(|| Some(line.heading()?.1)).or_else(|| line.list_item());
     let opening = opening.or_else(|| line.text.strip_prefix("**"))?;
-    leading_id(opening.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, '*' | '_' | '`')))
+    leading_id(unmarked(opening))
+}
+
+/// From the first word on. What is struck through stays marked, since it is no requirement any more.
+fn unmarked(text: &str) -> &str {
+    text.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '~')
+}
+
+/// The functional requirement that a line or its second cell seems to open with, however it is typed, and what follows it.
+fn seeming_id(line: Line<'_>) -> Option<(String, &str)> {
+    let after_number = line.list_item().unwrap_or(line.text);
+    let second_cell = line.cells().and_then(|cells| cells.get(1).copied()).filter(|cell| !cell.contains(' '));
+    let after_kind =
+        [after_number].into_iter().chain(second_cell).find_map(|text| strip_prefix_any_case(unmarked(text), "FR"))?;
+    let number = after_kind.trim_start_matches([' ', '_', '\\', '-', '–', '—']);
+    let rest = number.trim_start_matches(|c: char| c.is_ascii_digit());
+    (rest.len() < number.len()).then(|| (format!("FR-{}", &number[..number.len() - rest.len()]), rest))
 }
 
 pub struct Requirements {
     pub declared: BTreeSet<String>,
-    /// Ids that open a line of plain prose under a heading about requirements, and are declared nowhere.
+    /// Ids that open a line under a heading about requirements in some other way, and are declared nowhere.
     pub only_in_prose: Vec<String>,
+    /// Such as `FR-004a`. No package can refer to one.
+    pub with_letters: Vec<String>,
 }
 
 impl Requirements {
     pub fn of_spec(spec: &str) -> Self {
-        let lines = markdown::lines(spec);
+        let spec = markdown::in_plain_characters(spec);
+        let lines = markdown::lines(&spec);
         let declared: BTreeSet<_> = lines.iter().filter_map(|line| Some(declaration(*line)?.0)).collect();
-        let (mut is_about_requirements, mut only_in_prose) = (false, BTreeSet::new());
+        let (mut is_about_requirements, mut only_in_prose, mut with_letters) =
+            (false, BTreeSet::new(), BTreeSet::new());
         for line in lines {
             if let Some((_, title)) = line.heading() {
                 is_about_requirements = title.to_ascii_lowercase().contains("requirement");
-            } else if is_about_requirements && !line.is_indented {
-                only_in_prose.extend(leading_id(line.text).map(|(id, _)| id).filter(|id| !declared.contains(id)));
+            } else if is_about_requirements
+                && !line.is_indented
+                && declaration(line).is_none()
+                && let Some((id, rest)) = leading_id(line.text).or_else(|| seeming_id(line))
+            {
+                match rest.chars().next().filter(char::is_ascii_alphabetic) {
+                    Some(letter) => with_letters.extend([format!("{id}{letter}")]),
+                    None => only_in_prose.extend((!declared.contains(&id)).then_some(id)),
+                }
             }
         }
-        Self { declared, only_in_prose: only_in_prose.into_iter().collect() }
+        Self { declared, only_in_prose: Vec::from_iter(only_in_prose), with_letters: Vec::from_iter(with_letters) }
     }
 
     pub fn functional(&self) -> impl Iterator<Item = &String> {
