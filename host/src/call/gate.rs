@@ -38,7 +38,7 @@ impl Gate {
         state.began
     }
 
-    /// Also tells the component to stop, at the next epoch.
+    /// Also tells the component to stop, at its next pause.
     pub fn abandon(&self) {
         let mut state = self.state();
         (state.closed, state.abandoned) = (true, true);

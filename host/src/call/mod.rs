@@ -1,6 +1,6 @@
 //! One call: a fresh instance on a worker thread, under a deadline.
 //!
-//! Fuel and epochs stop the component, but not a host function that is blocked. So the caller's
+//! Fuel stops the component, but not a host function that is blocked. So the caller's
 //! thread keeps the time, and a [`Gate`] settles whether an abandoned worker may still write.
 
 mod gate;
@@ -8,14 +8,16 @@ mod values;
 mod workers;
 
 use std::{
+    pin::pin,
     sync::{Arc, mpsc::RecvTimeoutError},
+    task::{Context, Poll, Waker},
     time::{Duration, Instant},
 };
 
 use anyhow::{Context as _, Result};
 pub use gate::Gate;
 use serde_json::Value;
-use wasmtime::{Store, Trap, UpdateDeadline, component::Val};
+use wasmtime::{Store, Trap, component::Val};
 
 use crate::{
     Envelope, ErrorCode, Grants, Options, Project, Runtime,
@@ -27,6 +29,9 @@ use crate::{
 const GRACE: Duration = Duration::from_millis(500);
 /// The time and the fuel kept back for a last look at the disk.
 const LAST_LOOK: (Duration, u64) = (Duration::from_secs(1), 20_000_000_000);
+
+/// About a millisecond of work. Pausing by fuel stops a component as epochs would, without a second check in every loop.
+const FUEL_SLICE: u64 = 5_000_000;
 
 /// Why the component gave no reply.
 #[derive(Debug)]
@@ -80,8 +85,8 @@ fn supervise(job: Job, gate: &Arc<Gate>, timeout: Duration) -> Result<Envelope, 
         (work(job, worker_gate, deadline, &mut instance), instance)
     })
     .map_err(internal)?;
-    // The first call loads the component here, while its worker starts and opens the project.
-    let runtime = Runtime::of(&project);
+    // The first call loads the component here, while its worker starts and opens the project. The worker reports a failure.
+    let _ = Runtime::of(&project);
 
     let time_left = || (deadline + gate.extension()).saturating_duration_since(Instant::now());
     let mut outcome = reply.recv_timeout(time_left());
@@ -93,7 +98,6 @@ fn supervise(job: Job, gate: &Arc<Gate>, timeout: Duration) -> Result<Envelope, 
     }
     outcome.unwrap_or_else(|error| {
         gate.abandon();
-        runtime.iter().for_each(|runtime| runtime.linked.engine().increment_epoch());
         Err(match error {
             RecvTimeoutError::Timeout => {
                 let message =
@@ -116,12 +120,12 @@ fn work(
     deadline: Instant,
     spent: &mut Option<Store<Sandbox>>,
 ) -> Result<Envelope, Interruption> {
-    let sandbox = Sandbox::new(&job.project, gate, deadline, job.settle)?;
+    let sandbox = Sandbox::new(&job.project, gate.clone(), deadline, job.settle)?;
     let runtime = Runtime::of(&job.project).map_err(internal)?;
     let _executor = runtime.executor.enter();
     let fuel = job.project.options.fuel;
     let store = spent.insert(Store::new(runtime.linked.engine(), sandbox));
-    let outcome = run(&runtime, store, job);
+    let outcome = until_abandoned(run(&runtime, store, job), &gate);
     store.data_mut().release();
     outcome.map_err(|error| match error.downcast_ref() {
         Some(Trap::OutOfFuel) => {
@@ -132,28 +136,34 @@ fn work(
     })
 }
 
-fn run(runtime: &Runtime, store: &mut Store<Sandbox>, job: Job) -> Result<Envelope> {
+/// The component pauses after each [`FUEL_SLICE`], and never waits for anything else.
+fn until_abandoned(call: impl Future<Output = Result<Envelope>>, gate: &Gate) -> Result<Envelope> {
+    let mut call = pin!(call);
+    while !gate.is_abandoned() {
+        if let Poll::Ready(outcome) = call.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+            return outcome;
+        }
+    }
+    anyhow::bail!("the call was abandoned")
+}
+
+async fn run(runtime: &Runtime, store: &mut Store<Sandbox>, job: Job) -> Result<Envelope> {
     store.limiter(|sandbox| &mut sandbox.memory);
     store.set_fuel(job.project.options.fuel)?;
-    store.set_epoch_deadline(1);
-    // The engine is shared, so a tick may be meant for another call.
-    store.epoch_deadline_callback(|store| {
-        Ok(if store.data().gate.is_abandoned() { UpdateDeadline::Interrupt } else { UpdateDeadline::Continue(1) })
-    });
-    anyhow::ensure!(!store.data().gate.is_abandoned(), "the call was abandoned");
+    store.fuel_async_yield_interval(Some(FUEL_SLICE))?;
 
     let component = runtime.linked.component();
     let export = component
         .get_export_index(None, &job.interface)
         .and_then(|interface| component.get_export_index(Some(&interface), job.function));
-    let instance = runtime.linked.instantiate(&mut *store)?;
+    let instance = runtime.linked.instantiate_async(&mut *store).await?;
     let function = export.and_then(|export| instance.get_func(&mut *store, export));
     let function = function.with_context(|| format!("the component lacks {}", job.function))?;
 
     let mut arguments = job.arguments;
     arguments.insert(0, values::context(&job.project, store.data()));
     let mut results = [Val::Bool(false)];
-    function.call(&mut *store, &arguments, &mut results)?;
+    function.call_async(&mut *store, &arguments, &mut results).await?;
     let [reply] = results;
     values::envelope(reply).context("the component's reply is malformed")
 }
