@@ -1,4 +1,4 @@
-// Times the npm package's calls, and the live dashboard on a project with 400 missions.
+// Times the start of the package's worker, and the dashboard, on a project with 400 missions.
 
 import { buildDemo } from "../dashboard/demo/build.js";
 import { STORIES, type Story } from "../dashboard/demo/missions.js";
@@ -17,50 +17,20 @@ async function report(name: string, rounds: number, sample: (round: number) => P
   console.log(`| ${name} | ${rounds} | ${median} | ${slowest} |`);
 }
 
-const timed = (work: () => Promise<unknown>) => async () => {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
-};
-
 // Every mission is the demo's largest: nine packages, with their moves, decisions and an analysis.
 const stories = Array.from({ length: MISSIONS }, (_, at) => ({ ...(STORIES.at(-1) as Story), name: `lending-n${at}` }));
 const inMemory = await buildDemo(openMemory, stories);
 const folder = repositoryWith(inMemory.files());
-const onDisk = await openProject(folder);
-const names = (await dataOf(onDisk, "list-missions", {})).missions.map(({ mission }) => mission);
+const names = (await dataOf(inMemory, "list-missions", {})).missions.map(({ mission }) => mission);
+await inMemory.close();
 const mission = names[0] ?? "";
 
 console.log(`| On ${names.length} missions | Runs | Median, ms | Slowest, ms |\n|---|---|---|---|`);
-await report(
-  "npm: start a worker",
-  10,
-  timed(async () => (await openProject(folder)).close()),
-);
-await report(
-  "npm: contract-version",
-  500,
-  timed(() => dataOf(onDisk, "contract-version", {})),
-);
-for (const [place, project] of Object.entries({ "on disk": onDisk, "in memory": inMemory })) {
-  await report(
-    `npm, ${place}: mission-state`,
-    200,
-    timed(() => dataOf(project, "mission-state", { mission })),
-  );
-  await report(
-    `npm, ${place}: list-missions`,
-    10,
-    timed(() => dataOf(project, "list-missions", {})),
-  );
-}
-const note = { mission, wp: "WP01", actor: "bench", note: "A note" };
-await report(
-  "npm, in memory: append-history",
-  100,
-  timed(() => dataOf(inMemory, "append-history", note)),
-);
-await Promise.all([onDisk.close(), inMemory.close()]);
+await report("npm: start a worker", 10, async () => {
+  const start = performance.now();
+  await (await openProject(folder)).close();
+  return performance.now() - start;
+});
 
 /** For the page: a promise of the time just after the first frame in which the condition holds. */
 const painted = (condition: string) => `new Promise((resolve) => {

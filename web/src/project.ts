@@ -29,12 +29,12 @@ export abstract class Project {
 
   /** Calls a verb. It never rejects: whatever goes wrong is an envelope with an error code. */
   call<V extends VerbName>(verb: V, request: Requests[V]): Promise<Envelope<V>> {
-    return this.#inTurn(() => this.#run(verb, request)) as Promise<Envelope<V>>;
+    return this.inTurn(() => this.#run(verb, request)) as Promise<Envelope<V>>;
   }
 
   /** Ends the worker once the calls made so far have their replies. A later call starts another. */
   close(): Promise<void> {
-    return this.#inTurn(async () => this.#stop());
+    return this.inTurn(async () => this.#stop());
   }
 
   protected abstract storage(): Storage;
@@ -59,9 +59,9 @@ export abstract class Project {
     return thread;
   }
 
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+  protected inTurn<T>(work: () => Promise<T>): Promise<T> {
     const done = this.#queue.then(work);
-    this.#queue = done;
+    this.#queue = done.catch(() => {});
     return done;
   }
 

@@ -17,9 +17,14 @@ export interface Opened {
 export interface Call {
   verb: string;
   request: unknown;
-  /** The files that the last attempt missed. */
-  supplied?: Update[];
 }
+
+/** Changes that the worker's copy of the files lacks. */
+export interface Edit {
+  updates: Update[];
+}
+
+export type Message = Opening | Call | Edit;
 
 export interface Outcome {
   envelope: Envelope;
@@ -32,6 +37,6 @@ export interface Outcome {
 
 /** A worker, as a browser and Node both have it. It takes one message at a time. */
 export interface Thread {
-  ask<Reply>(message: Opening | Call): Promise<Reply>;
+  ask<Reply>(message: Message): Promise<Reply>;
   end(): void;
 }

@@ -1,8 +1,8 @@
-import { ancestors, type FileTree, type Kind, type OpenFile } from "./tree.js";
+import { ancestors, type FileTree, join, type Kind, type OpenFile } from "./tree.js";
 
 /** An `unread` file is a Blob that no verb has needed yet. */
 export type Entry = Uint8Array | "folder" | "unread" | "unreadable";
-/** A path, and what is there from now on. */
+/** A path, and what is there from now on. `null` removes it, with all that it holds. */
 export type Update = [path: string, entry: Entry | null];
 
 export class MemoryTree implements FileTree {
@@ -10,8 +10,8 @@ export class MemoryTree implements FileTree {
   readonly #names = new Map<string, Set<string>>();
   readonly #missed = new Set<string>();
 
-  constructor(entries: [string, Entry][]) {
-    for (const entry of entries) this.update(entry);
+  constructor(updates: Update[]) {
+    for (const update of updates) this.update(update);
   }
 
   entries(): [string, Entry][] {
@@ -22,7 +22,9 @@ export class MemoryTree implements FileTree {
     const cut = path.lastIndexOf("/");
     const [parent, name] = [path.slice(0, Math.max(cut, 0)), path.slice(cut + 1)];
     if (entry === null) {
+      for (const child of this.names(path)) this.update([join(path, child), null]);
       this.#entries.delete(path);
+      this.#names.delete(path);
       this.#names.get(parent)?.delete(name);
       return;
     }
@@ -47,9 +49,13 @@ export class MemoryTree implements FileTree {
     return { path, type: "regular-file", size: typeof entry === "string" ? 0 : entry.length } as const;
   }
 
+  /** The empty path is the project. */
+  names(folder: string): string[] {
+    return [...(this.#names.get(folder) ?? [])];
+  }
+
   list(path: string) {
-    const names = [...(this.#names.get(path) ?? [])];
-    return names.map((name) => ({ name, type: this.kindAt(`${path}/${name}`) ?? "unknown" }));
+    return this.names(path).map((name) => ({ name, type: this.kindAt(join(path, name)) ?? "unknown" }));
   }
 
   open(path: string): OpenFile {

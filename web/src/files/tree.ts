@@ -26,6 +26,8 @@ export function isPlain(path: string): boolean {
   return path.split("/").every((name) => !["", ".", "..", ".git"].includes(name.toLowerCase()) && !name.includes("\0"));
 }
 
+export const join = (folder: string, name: string) => (folder ? `${folder}/${name}` : name);
+
 export const isWithin = (path: string, folder: string) => path === folder || path.startsWith(`${folder}/`);
 
 /** The folders on the way to a path, outermost first. */

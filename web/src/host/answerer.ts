@@ -3,7 +3,7 @@
 import { type Envelope, type ErrorCode, failure, messageOf } from "../envelope.js";
 import { contractVersion, coreModules, instantiate, verbs } from "../generated/component.js";
 import type { Context, Envelope as Lifted } from "../generated/interfaces/purrser-core-types.js";
-import type { Call, Opened, Opening, Outcome, Storage } from "../protocol.js";
+import type { Call, Message, Opened, Outcome, Storage } from "../protocol.js";
 import { camelCase } from "./catalog.js";
 import type { Place } from "./place.js";
 import { lower, UsageError } from "./request.js";
@@ -16,13 +16,14 @@ interface Platform {
 
 type Exports = Record<string, Record<string, (context: Context, request: object) => Lifted>>;
 
-export function answerer(platform: Platform): (message: Opening | Call) => Promise<Opened | Outcome> {
+export function answerer(platform: Platform): (message: Message) => Promise<Opened | Outcome | null> {
   let place: Place;
   let call: (call: Call) => Outcome;
   return async (message) => {
-    if ("verb" in message) {
-      for (const update of message.supplied ?? []) place.memory?.update(update);
-      return { ...call(message), missed: place.memory?.takeMissed() };
+    if ("verb" in message) return { ...call(message), missed: place.memory?.takeMissed() };
+    if ("updates" in message) {
+      for (const update of message.updates) place.memory?.update(update);
+      return null;
     }
     const compiled = Object.entries(coreModules).map(async ([name, url]) => [name, await platform.compile(url)]);
     place = platform.place(message.storage);
