@@ -4,7 +4,8 @@ import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "
 import { type BuildOptions, build, type Plugin } from "esbuild";
 import { GENERATED, generate } from "./generate.js";
 
-const BUNDLED_LIBRARIES = ["preact", "marked", "@dagrejs/dagre", "eventsource-parser"];
+const PAGE_LIBRARIES = ["preact", "marked", "@dagrejs/dagre", "eventsource-parser"];
+const WORKER_LIBRARIES = ["ignore", "@noble/hashes"];
 
 /** All that depends on the component stays in one file, so the embedded dashboard outlives a new verb. */
 const componentApart: Plugin = {
@@ -23,18 +24,21 @@ function licenceOf(library: string): string {
   return `/*! ${library}\n\n${readFileSync(`${folder}/${file}`, "utf8").trim()}\n*/`;
 }
 
+const crediting = (libraries: string[]): BuildOptions => ({
+  legalComments: "none",
+  footer: { js: libraries.map(licenceOf).join("\n") },
+});
+
 rmSync("dist", { recursive: true, force: true });
 const modules = await generate();
-const plugins = [componentApart];
+const asWorker = { plugins: [componentApart], ...crediting(WORKER_LIBRARIES) };
 await Promise.all([
   bundle({ component: `${GENERATED}/component.ts` }, { minify: true }),
-  bundle({ node: "src/node.ts", "node-worker": "src/node-worker.ts" }, { platform: "node", plugins }),
+  bundle({ node: "src/node.ts" }, { platform: "node" }),
+  bundle({ "node-worker": "src/node-worker.ts" }, { platform: "node", ...asWorker }),
   bundle({ browser: "src/browser.ts" }, {}),
-  bundle({ worker: "src/worker.ts" }, { minify: true, plugins }),
-  bundle(
-    { app: "dashboard/main.tsx" },
-    { minify: true, legalComments: "none", footer: { js: BUNDLED_LIBRARIES.map(licenceOf).join("\n") } },
-  ),
+  bundle({ worker: "src/worker.ts" }, { minify: true, ...asWorker }),
+  bundle({ app: "dashboard/main.tsx" }, { minify: true, ...crediting(PAGE_LIBRARIES) }),
   bundle({ app: "dashboard/styles/main.css" }, { minify: true }),
 ]);
 for (const name of modules) copyFileSync(`${GENERATED}/${name}`, `dist/${name}`);

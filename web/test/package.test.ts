@@ -73,12 +73,22 @@ test("a call that passes its deadline writes nothing, and the next one works", a
   assert.deepEqual(await notesIn(project), []);
 });
 
-test("a verb that needs an import that the package lacks is refused, and writes nothing", async () => {
+test("written files are seen by later calls, and a write that cannot land whole changes nothing", async () => {
   const project = await openMemory(DEMO);
-  const reply = await project.call("lifecycle-checkpoint", { task_id: "ship-holds" });
-  assert.equal(reply.error_code, "UNSUPPORTED_CAPABILITY");
-  assert.deepEqual(project.files(), DEMO);
-  assert.ok((await project.call("lifecycle-status", { task_id: "ship-holds" })).success);
+  const spec = { mission: HOLDS, kind: "specification" };
+  const [before, , after] = await Promise.all([
+    dataOf(project, "artifact-read", spec),
+    project.write({ [`kitty-specs/${HOLDS}/spec.md`]: new Blob(["Rewritten"]), ".agent": null }),
+    dataOf(project, "artifact-read", spec),
+  ]);
+  assert.deepEqual([before.content?.startsWith("# "), after.content], [true, "Rewritten"]);
+
+  const files = project.files();
+  await assert.rejects(project.write({ fine: "", "kitty-specs": "" }), /kitty-specs is a folder/);
+  await assert.rejects(project.write({ fine: "", "a/.GIT/config": null }), /must be a relative path/);
+  await assert.rejects((await openMemory({}, { readOnly: true })).write({ fine: "" }), /readOnly/);
+  assert.deepEqual(project.files(), files);
+  assert.deepEqual((await dataOf(project, "lifecycle-list", {})).data.tasks, []);
 });
 
 test("a read-only project reads only the Blobs that a verb needs, and gives the same answers", async () => {

@@ -16,7 +16,9 @@ run(".", "npm", "pack", "--ignore-scripts", "--silent", "--pack-destination", pa
 run(user, "npm", "install", "--offline", "--no-audit", "--prefix", user, `${packed}/${readdirSync(packed)[0]}`);
 
 const manual = readFileSync("../docs/npm.md", "utf8");
-const [onDisk = "", inMemory = ""] = [...manual.matchAll(/```js\n(.*?)```/gs)].map(([, code]) => code);
+const [onDisk = "", inMemory = "", checkpoints = ""] = [...manual.matchAll(/```js\n(.*?)```/gs)].map(
+  ([, code]) => code,
+);
 
 test("the tarball installs alone in an empty folder", () => {
   assert.deepEqual(readdirSync(`${user}/node_modules`), [".package-lock.json", "purrser"]);
@@ -45,6 +47,11 @@ test("the manual's second example runs in Chromium, with no bundler", async (t) 
   const logged = page.waitForEvent("console", (message) => message.type() === "log");
   await page.goto(`${server.url}example.html`);
   assert.equal((await logged).text(), "plan");
+});
+
+test("the manual's third example restores a checkpoint", () => {
+  writeFileSync(`${user}/checkpoints.mjs`, checkpoints);
+  assert.equal(run(user, "node", "checkpoints.mjs"), "first\n");
 });
 
 test("the types accept a right call and refuse a wrong one", () => {

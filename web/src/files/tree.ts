@@ -23,7 +23,8 @@ export interface FileTree {
 
 /** Whether the path stays in the project and out of `.git`. */
 export function isPlain(path: string): boolean {
-  return path.split("/").every((name) => !["", ".", "..", ".git"].includes(name.toLowerCase()) && !name.includes("\0"));
+  // Half a surrogate pair would reach the component as another name.
+  return !/(^|\/)(|\.|\.\.|\.git)(\/|$)|\0|\p{Surrogate}/iu.test(path);
 }
 
 export const join = (folder: string, name: string) => (folder ? `${folder}/${name}` : name);

@@ -5,9 +5,10 @@ import { contractVersion, coreModules, instantiate, verbs } from "../generated/c
 import type { Context, Envelope as Lifted } from "../generated/interfaces/purrser-core-types.js";
 import type { Call, Message, Opened, Outcome, Storage } from "../protocol.js";
 import { camelCase } from "./catalog.js";
+import { imports } from "./imports.js";
 import type { Place } from "./place.js";
 import { lower, UsageError } from "./request.js";
-import { imports, Sandbox } from "./sandbox.js";
+import { Sandbox } from "./sandbox.js";
 
 interface Platform {
   compile(url: URL): Promise<WebAssembly.Module>;

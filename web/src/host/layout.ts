@@ -5,6 +5,9 @@ import { isPlain, isWithin } from "../files/tree.js";
 /** Every call may read these. It asks for any other with `project.reveal`. */
 export const STATE_FOLDERS = ["kitty-specs", ".kittify", "kitty-ops"];
 export const TASKS = ".agent/state";
+export const AGENT_COMMANDS = ".agent/lifecycle.toml";
+/** What checkpoints hold. The native host has a store of its own, and never looks here. */
+export const MEMORY_STORE = `${TASKS}/.memory`;
 /** `init` adds lines to these. */
 export const RULE_FILES = [".gitignore", ".gitattributes"];
 

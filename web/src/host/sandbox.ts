@@ -5,11 +5,11 @@ import type { Update } from "../files/memory.js";
 import { ancestors, isPlain } from "../files/tree.js";
 import type { Context } from "../generated/interfaces/purrser-core-types.js";
 import type { Change } from "../generated/interfaces/purrser-core-writes.js";
-import type { ImportObject } from "../generated/purrser.js";
+import { Snapshots } from "../snapshots/snapshots.js";
 import { isState, STATE_FOLDERS } from "./layout.js";
 import type { Place, Repository } from "./place.js";
-import { Descriptor, DirectoryEntryStream, random, wallClock } from "./wasi.js";
-import { applyChanges } from "./writes.js";
+import { Descriptor } from "./wasi.js";
+import { updatesFor } from "./writes.js";
 
 const PLAN = "PLAN.md";
 const PLAN_LIMIT = 16 << 20;
@@ -17,6 +17,8 @@ const PLAN_LIMIT = 16 << 20;
 export class Sandbox {
   readonly updates: Update[] = [];
   readonly repository: Repository | undefined;
+  /** Only a project in memory has them. */
+  readonly snapshots: Snapshots | undefined;
   /** Why the component is about to trap, if that is known. */
   stop: { code: ErrorCode; message: string } | undefined;
   readonly #folders = new Set<string>();
@@ -26,10 +28,11 @@ export class Sandbox {
     private readonly verbWrites: boolean,
   ) {
     this.repository = place.repository?.();
+    this.snapshots = place.memory && new Snapshots(place.memory, (update) => this.#write(update));
   }
 
   context(): Context {
-    const grants = { inspect: true, write: this.verbWrites && this.place.writable === true, git: false };
+    const grants = { inspect: true, write: this.#writableTree() !== undefined, git: false };
     return { root: this.place.root, prefix: this.repository?.prefix ?? "", fromWorktree: false, grants };
   }
 
@@ -69,49 +72,21 @@ export class Sandbox {
   }
 
   apply(changes: Change[]): boolean {
-    const { memory, writable } = this.place;
-    if (!this.verbWrites || !writable || !memory) throw { tag: "refused", val: "This call may not write." };
-    const updates = applyChanges(memory, changes);
-    this.updates.push(...updates);
+    const tree = this.#writableTree();
+    if (!tree) throw { tag: "refused", val: "This call may not write." };
+    const updates = updatesFor(tree, changes);
+    for (const update of updates) this.#write(update);
     return updates.length > 0;
   }
-}
 
-/** One instance serves many calls, so each import asks for the sandbox of the call under way. */
-export function imports(current: () => Sandbox): ImportObject {
-  const offered: Record<string, Record<string, unknown>> = {
-    "wasi:clocks/wall-clock": wallClock,
-    "wasi:random/random": random,
-    "wasi:filesystem/types": { Descriptor, DirectoryEntryStream },
-    "wasi:filesystem/preopens": { getDirectories: () => current().preopens() },
-    "purrser:core/diagnostics": {
-      panicked(message: string) {
-        current().stop = { code: "INTERNAL_ERROR", message: `The component stopped: ${message}.` };
-      },
-    },
-    "purrser:core/project": {
-      exist: (paths: string[]) => paths.map((path) => current().exists(path)),
-      readPlan: () => current().plan(),
-      reveal(folder: string) {
-        const refusal = current().reveal(folder);
-        if (refusal) throw refusal;
-      },
-    },
-    // Calls run one at a time, so there is nobody to lock out.
-    "purrser:core/writes": { lock() {}, apply: (changes: Change[]) => current().apply(changes) },
-    "purrser:core/git": {
-      headOf: (worktree?: string) => current().repository?.headOf(worktree),
-      branchTip: (branch: string) => current().repository?.branchTip(branch),
-      originTip: (branch: string) => current().repository?.originTip(branch),
-      originDefaultBranch: () => current().repository?.originDefaultBranch(),
-    },
-  };
-  const unsupported = (name: string) => () => {
-    const message = `This needs \`${name}\`, which the npm package does not provide. Use the \`purrser\` command.`;
-    current().stop = { code: "UNSUPPORTED_CAPABILITY", message };
-    throw new Error(message);
-  };
-  const interfaceNamed = (name: string) =>
-    new Proxy({}, { get: (_, member: string) => offered[name]?.[member] ?? unsupported(name) });
-  return new Proxy({} as ImportObject, { get: (_, name: string) => interfaceNamed(name) });
+  #write(update: Update) {
+    const tree = this.#writableTree();
+    if (!tree) throw new Error("this call may not write");
+    tree.update(update);
+    this.updates.push(update);
+  }
+
+  #writableTree() {
+    return this.verbWrites && this.place.writable ? this.place.memory : undefined;
+  }
 }

@@ -1,16 +1,21 @@
-// Change sets, applied to a project in memory.
+// What a change set does to a project in memory.
 
 import type { Entry, MemoryTree, Update } from "../files/memory.js";
+import { isWithin } from "../files/tree.js";
 import type { Change } from "../generated/interfaces/purrser-core-writes.js";
-import { isState, RULE_FILES } from "./layout.js";
+import { isState, RULE_FILES, TASKS } from "./layout.js";
 
-/** Makes all of the changes or none, and gives those that made a difference. It throws a `write-error`. */
-export function applyChanges(tree: MemoryTree, changes: Change[]): Update[] {
+/** The changes that make a difference. If one cannot be made, it throws a `write-error`. */
+export function updatesFor(tree: MemoryTree, changes: Change[]): Update[] {
   const updates = changes.flatMap((change): Update[] => {
     const entry = outcome(tree, change);
     return entry === undefined ? [] : [[change.path, entry]];
   });
-  for (const update of updates) tree.update(update);
+  // The tasks' folder holds copies of the project's files, so git must not see it once it is on a disk.
+  const rule = `${TASKS}/.gitignore`;
+  if (updates.some(([path]) => isWithin(path, TASKS)) && !tree.kindAt(rule)) {
+    updates.push([rule, new TextEncoder().encode("*\n")]);
+  }
   return updates;
 }
 

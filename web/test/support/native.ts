@@ -27,11 +27,15 @@ process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 
 export function folderWith(files: Files = {}): string {
   const folder = mkdtempSync(join(scratch, "project-"));
+  writeFiles(folder, files);
+  return folder;
+}
+
+export function writeFiles(folder: string, files: Files) {
   for (const [path, content] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, path)), { recursive: true });
     writeFileSync(join(folder, path), content as string | Uint8Array);
   }
-  return folder;
 }
 
 export const git = (folder: string, ...args: string[]) => execFileSync("git", args, { cwd: folder, encoding: "utf8" });
