@@ -1,15 +1,11 @@
 // Photographs every view, in light and dark, into screenshots/.
 
 import { appendFileSync } from "node:fs";
-import { dataOf } from "../dashboard/demo/tell.js";
 import { launch, newPage, openLive, serveStatic } from "../test/support/browser.js";
 import { DEMO, HOLDS, SEARCH } from "../test/support/demo.js";
-import { cli, repositoryWith, startServer } from "../test/support/native.js";
+import { repositoryWith, startServer } from "../test/support/native.js";
 
-const folder = repositoryWith({ ...DEMO, "PLAN.md": "Remove the unused steps.\n" });
-for (const approved_by of [undefined, "owner", undefined]) {
-  await dataOf(cli(folder), "lifecycle-advance", { task_id: "tidy-the-build", approved_by });
-}
+const folder = repositoryWith(DEMO);
 appendFileSync(`${folder}/kitty-specs/${SEARCH}/status.events.jsonl`, '{"actor": "cut sho');
 
 const [browser, site, server] = await Promise.all([

@@ -52,7 +52,7 @@ test("the demo is played from the keyboard alone", async (t) => {
   await press("6");
   await page.getByRole("heading", { name: "Technical Context" }).waitFor();
   await press("t");
-  await page.getByRole("region", { name: "ship-holds" }).waitFor();
+  await page.getByRole("row", { name: /checkpoint_2.*Before execute 4 files/ }).waitFor();
   await press("d");
   assert.equal(await page.evaluate("getComputedStyle(document.body).colorScheme"), "dark");
 });
@@ -109,18 +109,45 @@ test("a folder from the browser's picker opens read-only", async (t) => {
   await expectReadOnlyProject(page);
 });
 
-test("the Worker is ended at the deadline, nothing is written, and the next call works", async (t) => {
+test("markup in titles, names, questions and findings is shown as text, and loads nothing", async (t) => {
   const page = await open(t);
-  const worker = page.waitForEvent("worker");
-  await page.evaluate(`import("./browser.js").then(async (purrser) => { project = await purrser.openMemory() })`);
-  const ended = (await worker).waitForEvent("close");
-  // The component's next look at the clock never returns.
-  await (await worker).evaluate("Date.now = () => { for (;;); }; 0");
+  const markup = "<img src=bait><script src=bait></script>";
+  const phrases = /Store holds|How long does a copy wait|builder-1|ambiguity|(?<="friendly_name": ?")/g;
+  const files = Object.entries(DEMO).map(([path, bytes]) => {
+    return [path, new TextDecoder().decode(bytes as Uint8Array).replace(phrases, markup)];
+  });
+  const requested: string[] = [];
+  page.on("request", (request) => requested.push(request.url()));
+  await page.locator("input[type=file]").setInputFiles(folderWith(Object.fromEntries(files)));
+  await page.getByRole("link", { name: HOLDS }).filter({ hasText: markup }).click();
+  const views = { Board: ".board", Graph: ".graph", Decisions: ".question", Analysis: "td", History: ".history" };
+  for (const [name, view] of Object.entries(views)) {
+    await page.getByRole("link", { name }).click();
+    await page.locator(view, { hasText: markup }).first().waitFor();
+    assert.equal(await page.locator("body img, body script").count(), 0);
+  }
+  assert.doesNotMatch(requested.join(), /bait/);
+});
+
+test("a restore that is ended at the deadline changes nothing, and a new Worker repeats it", async (t) => {
+  const page = await open(t);
+  const started = page.waitForEvent("worker");
+  await page.evaluate(`import("./browser.js").then(async (purrser) => {
+    project = await purrser.openMemory({ "a.txt": "saved" });
+    ask = (name) => project.call("lifecycle-" + name, { task_id: "task" }).then((reply) => reply.error_code);
+    await Promise.all([ask("start"), ask("checkpoint"), project.write({ "a.txt": "edited" })]);
+  })`);
+  const [worker, before] = [await started, await page.evaluate("project.files()")];
+  const [finished, ended] = [page.waitForEvent("console"), worker.waitForEvent("close")];
+  // The Worker restores its own copy, and then hangs with the reply in hand.
+  await worker.evaluate("postMessage = (outcome) => { console.log(outcome.envelope.data.status); for (;;); }; 0");
   await page.clock.install();
-  await page.evaluate(`late = project.call("init", {}); 0`);
+  await page.evaluate(`late = ask("restore"); 0`);
+  assert.equal((await finished).text(), "success");
   await page.clock.fastForward(30_000);
-  assert.equal(await page.evaluate("late.then((reply) => reply.error_code)"), "DEADLINE_EXCEEDED");
+  assert.equal(await page.evaluate("late"), "DEADLINE_EXCEEDED");
   await ended;
-  assert.deepEqual(await page.evaluate("project.files()"), {});
-  assert.equal(await page.evaluate(`project.call("init", {}).then((reply) => reply.success)`), true);
+  assert.deepEqual(await page.evaluate("project.files()"), before);
+  assert.equal(await page.evaluate(`ask("restore")`), null);
+  assert.equal(await page.evaluate(`new TextDecoder().decode(project.files()["a.txt"])`), "saved");
 });

@@ -16,6 +16,11 @@ export async function buildDemo(open: typeof openMemory, stories: Story[] = STOR
   for (const [story, mission] of missions) await implement(project, story, mission);
 
   await dataOf(project, "lifecycle-start", { task_id: "ship-holds", mission: [...missions.values()].at(-1) });
-  await dataOf(project, "lifecycle-start", { task_id: "tidy-the-build" });
+  const task_id = "tidy-the-build";
+  await dataOf(project, "lifecycle-start", { task_id });
+  await project.write({ Makefile: "all: compile lint package\n" });
+  await dataOf(project, "lifecycle-advance", { task_id });
+  await project.write({ "PLAN.md": "Remove the unused steps.\n" });
+  await dataOf(project, "lifecycle-advance", { task_id, approved_by: "owner" });
   return project;
 }

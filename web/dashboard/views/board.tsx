@@ -1,16 +1,10 @@
 import { useState } from "preact/hooks";
 import type { Replies } from "../../src/envelope.js";
 import { useStore } from "../hooks.js";
-import { Empty } from "../parts/basics.js";
 import type { Lane, WorkPackage } from "../sources/source.js";
 import { label } from "../words.js";
+import { Card, NoPackages } from "./card.js";
 import type { Selection } from "./package.js";
-
-export const NoPackages = () => (
-  <Empty title="No work packages yet">
-    They appear once the plan is broken down and <code>purrser tasks</code> has checked them.
-  </Empty>
-);
 
 export function Board({ state, onSelect }: { state: Replies["mission-state"]; onSelect(selection: Selection): void }) {
   const { writable } = useStore().source;
@@ -35,23 +29,17 @@ export function Board({ state, onSelect }: { state: Replies["mission-state"]; on
               {label(lane)} <span>{packages.length}</span>
             </h2>
             {packages.map((wp) => (
-              <button
+              <Card
                 key={wp.wp_id}
-                type="button"
-                class="card"
-                data-item
-                data-package={wp.wp_id}
+                wp={wp}
+                aside={wp.last_actor}
                 draggable={writable}
                 onDragStart={() => setDragged(wp)}
                 onDragEnd={() => setDragged(undefined)}
                 onClick={() => onSelect({ id: wp.wp_id })}
               >
-                <span class="id">
-                  <code>{wp.wp_id}</code> <small>{wp.last_actor}</small>
-                </span>
-                <strong>{wp.title}</strong>
                 {wp.dependencies.length > 0 && <small>After {wp.dependencies.join(", ")}</small>}
-              </button>
+              </Card>
             ))}
           </section>
         );

@@ -1,6 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { linkTo, useStore, useVerb } from "../hooks.js";
+import { useStore, useVerb } from "../hooks.js";
 import { Badge, LaneBar, Steps, shown } from "../parts/basics.js";
+import { linkTo } from "../route.js";
 import type { DesignStatus, ListedMission } from "../sources/source.js";
 import { counted, dayOf, label } from "../words.js";
 import { Analysis } from "./analysis.js";

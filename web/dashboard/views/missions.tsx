@@ -1,6 +1,7 @@
 import { useMemo } from "preact/hooks";
-import { linkTo, useStore } from "../hooks.js";
+import { useStore } from "../hooks.js";
 import { Badge, Empty, LaneBar, Loading, Refusal, withCode } from "../parts/basics.js";
+import { linkTo } from "../route.js";
 import type { ListedMission } from "../sources/source.js";
 import { capitalized, counted, dayOf } from "../words.js";
 

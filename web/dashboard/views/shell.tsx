@@ -1,9 +1,10 @@
 import { useState } from "preact/hooks";
-import { linkTo, useRoute, useStore } from "../hooks.js";
+import { useStore } from "../hooks.js";
 import { SHORTCUTS } from "../keyboard.js";
 import { Logo } from "../parts/basics.js";
 import { Dialog } from "../parts/dialog.js";
 import { actor, setActor, toggleTheme } from "../preferences.js";
+import { linkTo, useRoute } from "../route.js";
 import { Mission } from "./mission.js";
 import { Missions, NO_FILTER } from "./missions.js";
 import { Tasks } from "./tasks.js";

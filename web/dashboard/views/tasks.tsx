@@ -1,6 +1,7 @@
 import type { Replies } from "../../src/envelope.js";
-import { linkTo, useVerb } from "../hooks.js";
+import { useVerb } from "../hooks.js";
 import { Badge, Empty, Problem, Steps, shown } from "../parts/basics.js";
+import { linkTo } from "../route.js";
 import { counted, label, momentOf, sizeOf } from "../words.js";
 
 type Listed = NonNullable<Replies["lifecycle-list"]["data"]["tasks"]>[number];
