@@ -23,8 +23,11 @@ export interface FileTree {
 
 /** Whether the path stays in the project and out of `.git`. */
 export function isPlain(path: string): boolean {
-  return path.split("/").every((name) => !["", ".", "..", ".git"].includes(name.toLowerCase()) && !name.includes("\0"));
+  // Half a surrogate pair would reach the component as another name.
+  return !/(^|\/)(|\.|\.\.|\.git)(\/|$)|\0|\p{Surrogate}/iu.test(path);
 }
+
+export const join = (folder: string, name: string) => (folder ? `${folder}/${name}` : name);
 
 export const isWithin = (path: string, folder: string) => path === folder || path.startsWith(`${folder}/`);
 
