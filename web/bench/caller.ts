@@ -11,14 +11,17 @@ if (!["disk", "memory"].includes(place) || !folder) throw new Error("Usage: call
 
 const memory = place === "memory" ? await openMemory(filesIn(folder)) : undefined;
 const project = memory ?? (await openProject(folder));
+/** Each host keeps its own checkpoints, and only the native one has worktrees. */
+const isShared = (path: string) => !/^\.(agent|worktrees)\//.test(path);
 const print = (line: object) => console.log(JSON.stringify(line));
 
 print({ ready: true });
 for await (const line of createInterface(process.stdin)) {
-  const { verb, request, write } = JSON.parse(line);
-  if (write) {
-    if (!memory) throw new Error("A project on disk is read-only.");
-    await memory.write(write);
+  const { verb, request, reload } = JSON.parse(line);
+  if (reload) {
+    if (!memory) throw new Error("A project on disk needs no reload.");
+    const gone = Object.keys(memory.files()).filter(isShared).map((path) => [path, null]);
+    await memory.write(Object.fromEntries([...gone, ...Object.entries(filesIn(folder)).filter(([path]) => isShared(path))]));
     print({ ready: true });
   } else {
     const start = performance.now();

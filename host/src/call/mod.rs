@@ -79,14 +79,12 @@ pub fn call(project: &Project, verb: &'static Verb, request: Value) -> Envelope 
 
 fn supervise(job: Job, gate: &Arc<Gate>, timeout: Duration) -> Result<Envelope, Interruption> {
     let deadline = Instant::now() + timeout.min(Duration::from_secs(u32::MAX.into()));
-    let (project, worker_gate) = (job.project.clone(), gate.clone());
+    let worker_gate = gate.clone();
     let reply = workers::run(move || {
         let mut instance = None;
         (work(job, worker_gate, deadline, &mut instance), instance)
     })
     .map_err(internal)?;
-    // The first call loads the component here, while its worker starts and opens the project. The worker reports a failure.
-    let _ = Runtime::of(&project);
 
     let time_left = || (deadline + gate.extension()).saturating_duration_since(Instant::now());
     let mut outcome = reply.recv_timeout(time_left());

@@ -1,16 +1,17 @@
 //! The interfaces that a verb can be called through.
 
 use std::{
-    io::{BufRead, BufReader, Write},
     path::{Path, PathBuf},
-    process::{Child, ChildStdout, Command, Stdio},
+    process::{Command, Stdio},
 };
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::{
-    Settings, fixture,
+    Settings,
+    embedded::Embedded,
+    fixture,
     timing::timed,
     wire::{Http, Mcp},
 };
@@ -19,11 +20,21 @@ pub trait Caller {
     /// Gives the envelope.
     fn send(&mut self, verb: &str, request: &Value) -> Result<Value>;
 
+    /// Gives the envelope, and the milliseconds that it took.
+    fn time(&mut self, verb: &str, request: &Value) -> Result<(Value, f64)> {
+        timed(|| self.send(verb, request))
+    }
+
     /// Gives the data of a success, and the milliseconds that it took.
     fn call(&mut self, verb: &str, request: &Value) -> Result<(Value, f64)> {
-        let (mut reply, time) = timed(|| self.send(verb, request))?;
+        let (mut reply, time) = self.time(verb, request)?;
         ensure!(reply["success"] == true, "{verb} failed: {reply}");
         Ok((reply["data"].take(), time))
+    }
+
+    /// Whether it offers the verbs that servers withhold.
+    fn is_local(&self) -> bool {
+        false
     }
 }
 
@@ -32,10 +43,13 @@ pub type Interface = (&'static str, fn(&Settings, &Path) -> Result<Box<dyn Calle
 
 pub const INTERFACES: &[Interface] = &[
     ("CLI", |settings, root| Ok(Box::new(CommandLine::new(&settings.purrser(), root)))),
-    ("Rust API", |settings, root| Ok(Box::new(Embedded::start(settings, root)?))),
+    ("Rust API", |settings, root| Ok(Box::new(Embedded::in_rust(settings, root)?))),
     ("HTTP", |settings, root| Ok(Box::new(Http::start(settings, root)?))),
     ("MCP", |settings, root| Ok(Box::new(Mcp::start(settings, root)?))),
 ];
+
+/// A merge driver takes these as files, which are expected beside the project.
+pub const DRIVER_FILES: [&str; 3] = ["base", "ours", "theirs"];
 
 /// A whole process for each call: Purrser's, or Spec Kitty's.
 pub struct CommandLine {
@@ -52,6 +66,10 @@ impl CommandLine {
         let mut command = fixture::command(&self.program, &self.root);
         command.args(["orchestrator-api", verb]).stdin(Stdio::null());
         for (name, value) in request.as_object().into_iter().flatten() {
+            if DRIVER_FILES.contains(&name.as_str()) {
+                command.arg(self.root.with_file_name(name));
+                continue;
+            }
             // Spec Kitty takes a report only from a file.
             if name == "body" {
                 command.arg("--input-file").arg(self.root.with_file_name(fixture::REPORT_FILE));
@@ -72,40 +90,16 @@ impl CommandLine {
 impl Caller for CommandLine {
     fn send(&mut self, verb: &str, request: &Value) -> Result<Value> {
         let output = self.command(verb, request).output()?;
+        if verb.starts_with("merge-driver-") {
+            return Ok(json!({"success": output.status.success()}));
+        }
         // Spec Kitty may print git's output before its envelope.
         let last_line = output.stdout.trim_ascii_end().rsplit(|byte| *byte == b'\n').next().unwrap_or_default();
         serde_json::from_slice(last_line)
             .with_context(|| format!("{verb}: {}", String::from_utf8_lossy(&output.stderr)))
     }
-}
 
-/// The `call` example, which stays running. Its times include a round trip through two pipes.
-struct Embedded {
-    child: Child,
-    replies: BufReader<ChildStdout>,
-}
-
-impl Embedded {
-    fn start(settings: &Settings, root: &Path) -> Result<Self> {
-        let mut command = fixture::command(settings.binaries.join("examples/call"), root);
-        let mut child = command.arg(root).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        Ok(Self { replies: BufReader::new(child.stdout.take().context("no pipe")?), child })
-    }
-}
-
-impl Caller for Embedded {
-    fn send(&mut self, verb: &str, request: &Value) -> Result<Value> {
-        let mut line = format!("{}\n", json!({"verb": verb, "request": request}));
-        self.child.stdin.as_mut().context("no pipe")?.write_all(line.as_bytes())?;
-        line.clear();
-        self.replies.read_line(&mut line)?;
-        Ok(serde_json::from_str(&line)?)
-    }
-}
-
-impl Drop for Embedded {
-    fn drop(&mut self) {
-        // Waiting closes its input, which ends it.
-        let _ = self.child.wait();
+    fn is_local(&self) -> bool {
+        true
     }
 }

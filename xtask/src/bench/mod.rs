@@ -1,6 +1,7 @@
 //! The benchmarks. Each part prints a Markdown table.
 
 mod callers;
+mod embedded;
 mod fixture;
 mod lifecycle;
 mod reads;
@@ -8,6 +9,7 @@ mod scaling;
 mod servers;
 mod timing;
 mod verbs;
+mod walk;
 mod wire;
 
 use std::{env, path::PathBuf, process::Command};
@@ -29,7 +31,7 @@ const OPTIONS: &str = "\
   --missions DIR     a kitty-specs folder of real missions, in place of made-up ones
   --tree DIR         a real source tree, for checkpoints
   --runs N           repetitions (default 15)
-  --no-build         use the release binaries as they are";
+  --no-build         use the release binaries and the npm package as they are";
 
 pub struct Settings {
     /// The folder with the release binary, and `examples/`.
@@ -68,6 +70,9 @@ pub fn run(arguments: &[&str]) -> Result<()> {
     if builds {
         let build = Command::new("cargo").args(["build", "--release", "--bin", "purrser", "--examples"]).status()?;
         ensure!(build.success(), "the build failed");
+        for arguments in [&["ci", "--silent"][..], &["run", "--silent", "build"]] {
+            ensure!(Command::new("npm").args(arguments).current_dir("web").status()?.success(), "npm failed");
+        }
     }
     PARTS
         .iter()

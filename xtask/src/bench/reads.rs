@@ -8,6 +8,7 @@ use serde_json::json;
 use super::{
     Settings,
     callers::{Caller, CommandLine, INTERFACES},
+    embedded::Embedded,
     fixture::{self, Project},
     timing::{figure, header, median_of, peak_memory, quantile, row},
 };
@@ -40,7 +41,7 @@ pub fn run(settings: &Settings) -> Result<()> {
     let columns: Vec<_> = ["Verb"]
         .into_iter()
         .chain(interfaces)
-        .chain(["CLI, worst", "CLI, MB", "spec-kitty", "CLI is faster by"])
+        .chain(["npm", "CLI, worst", "CLI, MB", "spec-kitty", "CLI is faster by"])
         .collect();
     header(&format!("Reads over {} missions, median ms", missions.len()), &columns);
     for verb in POLLED {
@@ -50,10 +51,11 @@ pub fn run(settings: &Settings) -> Result<()> {
                 .map(|mission| median_of(runs, || Ok(caller.call(verb, &json!({"mission": mission}))?.1)))
                 .collect()
         };
-        let ours = INTERFACES
+        let mut ours = INTERFACES
             .iter()
             .map(|(_, connect)| over(&mut *connect(settings, &project.root)?, &missions, 5))
             .collect::<Result<Vec<_>>>()?;
+        ours.push(over(&mut Embedded::in_node("disk", &project.root)?, &missions, 5)?);
         let memory = sampled
             .iter()
             .map(|mission| peak_memory(&project.cli.command(verb, &json!({"mission": mission}))))
