@@ -209,3 +209,14 @@ fn pruning_frees_only_what_no_task_needs() {
     assert!(scratch.packs().is_empty());
     assert_eq!(scratch.task("checkpoint", json!({}))["checkpoint"]["id"], "checkpoint_4");
 }
+
+#[test]
+fn a_path_that_is_too_deep_is_refused_though_it_does_not_exist() {
+    let scratch = Scratch::with_task();
+    let files = |folders| json!({"files": ["x/".repeat(folders) + "file"]});
+    scratch.task("checkpoint", files(200));
+    scratch.task("restore", json!({}));
+    for folders in [201, 30_000] {
+        assert_says(&scratch.task_fails("ERR_CHECKPOINT_FAILED", "checkpoint", files(folders)), "200 folders deep");
+    }
+}

@@ -3,6 +3,7 @@
 mod checkpoints;
 mod command_line;
 mod crashes;
+mod damaged_packs;
 mod missions;
 mod phases;
 mod random_trees;
@@ -14,7 +15,7 @@ mod telemetry;
 
 use std::{
     collections::BTreeMap,
-    fs,
+    env, fs,
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
     thread,
@@ -55,6 +56,11 @@ fn tree(root: &Path) -> Tree {
 fn differing<'a>(one: &'a Tree, other: &'a Tree) -> Vec<&'a PathBuf> {
     let changed = one.keys().filter(|path| one.get(*path) != other.get(*path));
     changed.chain(other.keys().filter(|path| !one.contains_key(*path))).collect()
+}
+
+/// `PURRSER_SEEDS` asks for a longer search.
+fn seeds() -> std::ops::Range<u64> {
+    0..env::var("PURRSER_SEEDS").map_or(25, |count| count.parse().unwrap())
 }
 
 /// A stamp is trusted only once the filesystem's clock has moved past it.

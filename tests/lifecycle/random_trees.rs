@@ -1,7 +1,6 @@
 //! Saves random trees, scrambles them, and expects every byte back.
 
 use std::{
-    env,
     ffi::OsStr,
     fs,
     os::unix::{ffi::OsStrExt, fs::symlink},
@@ -11,7 +10,7 @@ use std::{
 use fastrand::Rng;
 use serde_json::json;
 
-use super::{Tree, differing, let_the_clock_tick};
+use super::{Tree, differing, let_the_clock_tick, seeds};
 use crate::support::Scratch;
 
 const NAMES: [&[u8]; 12] = [
@@ -32,11 +31,6 @@ const NAMES: [&[u8]; 12] = [
 const NOT_UNICODE: &[u8] = if cfg!(target_os = "linux") { b"\xff\xfe" } else { b"d" };
 const FILE_MODES: [u32; 6] = [0o644, 0o600, 0o755, 0o444, 0o400, 0o4711];
 const FOLDER_MODES: [u32; 4] = [0o755, 0o700, 0o775, 0o555];
-
-/// `PURRSER_SEEDS` asks for a longer search.
-fn seeds() -> std::ops::Range<u64> {
-    0..env::var("PURRSER_SEEDS").map_or(25, |count| count.parse().unwrap())
-}
 
 fn is_folder(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.is_dir())

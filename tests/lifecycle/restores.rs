@@ -2,7 +2,8 @@
 
 use std::{
     fs,
-    os::unix::fs::symlink,
+    os::unix::{fs::symlink, process::CommandExt},
+    process::Command,
     sync::{Arc, Once},
 };
 
@@ -10,7 +11,7 @@ use purrser::WriteStep;
 use serde_json::json;
 
 use super::{assert_says, for_task};
-use crate::support::Scratch;
+use crate::support::{BINARY, Scratch, parsed};
 
 #[test]
 fn a_dry_run_and_a_diff_say_what_a_restore_then_does() {
@@ -253,4 +254,28 @@ fn a_write_during_a_restore_is_not_lost() {
     assert_eq!(scratch.read("src/a.txt"), "a");
     scratch.task("restore", json!({"checkpoint_id": "checkpoint_3"}));
     assert_eq!(scratch.read("src/a.txt"), "meanwhile");
+}
+
+#[test]
+fn an_unreadable_file_is_named_with_a_remedy_that_works() {
+    const NOBODY: u32 = 65534;
+    let scratch = Scratch::with_task();
+    scratch.task("checkpoint", json!({}));
+    scratch.write("src/a.txt", "locked");
+    scratch.set_mode("src/a.txt", 0);
+    let mut restore = Command::new(BINARY);
+    // Root can read anything, so it hands the project and a copy of the program to someone else.
+    if rustix::process::geteuid().is_root() {
+        let (folder, script) = (scratch.folder.path(), format!(r#"cp "$0" purrser && chown -R {NOBODY} ."#));
+        assert!(Command::new("sh").args(["-c", &script, BINARY]).current_dir(folder).status().unwrap().success());
+        restore = Command::new(folder.join("purrser"));
+        restore.uid(NOBODY);
+    }
+    restore.args(["lifecycle", "restore", "--task-id", super::TASK]).current_dir(&scratch.root);
+    let (_, refusal) = parsed(restore.output().unwrap());
+    for words in ["Nothing was restored: src/a.txt", "Make it readable, or move it"] {
+        assert_says(&refusal, words);
+    }
+    scratch.set_mode("src/a.txt", 0o600);
+    assert_eq!((parsed(restore.output().unwrap()).0, scratch.read("src/a.txt")), (0, "a".into()));
 }

@@ -6,7 +6,7 @@ use super::{
     meter::Meter,
     objects::{self, Hash, Objects},
     pack::Draft,
-    tree::{Entry, Node},
+    tree::{Entry, MOST_DEPTH, Node},
 };
 use crate::{WriteStep, os};
 
@@ -18,7 +18,7 @@ pub fn collect(objects: &Objects, keep: &[Hash], meter: &Meter) -> io::Result<u6
     let mut marks = Marks::default();
     for id in keep {
         marks.needed.insert(*id);
-        unless_damaged(Entry::root(objects, id).and_then(|root| marks.add(&root, objects, meter)))?;
+        unless_damaged(Entry::root(objects, id).and_then(|root| marks.add(&root, 0, objects, meter)))?;
     }
     let mut survivors = vec![Vec::new(); objects.packs.len()];
     for hash in &marks.needed {
@@ -64,15 +64,18 @@ struct Marks {
 }
 
 impl Marks {
-    fn add(&mut self, entry: &Entry, objects: &Objects, meter: &Meter) -> io::Result<()> {
+    fn add(&mut self, entry: &Entry, depth: usize, objects: &Objects, meter: &Meter) -> io::Result<()> {
         if let Node::File(content) = &entry.node {
             self.needed.insert(content.hash);
+        }
+        if depth > MOST_DEPTH {
+            return Ok(());
         }
         let Some(listing) = entry.children.filter(|listing| self.walked.insert(*listing)) else { return Ok(()) };
         self.needed.insert(listing);
         let children = entry.load_children(objects)?;
         meter.count_paths(children.len())?;
-        children.iter().try_for_each(|child| unless_damaged(self.add(child, objects, meter)).map(drop))
+        children.iter().try_for_each(|child| unless_damaged(self.add(child, depth + 1, objects, meter)).map(drop))
     }
 }
 

@@ -11,7 +11,6 @@ use super::{
     tree::{self, Content, Entry, Node, Reach},
     walk::{self, Folder, Found},
 };
-use crate::os::files;
 
 pub struct Difference {
     pub path: Vec<u8>,
@@ -56,6 +55,9 @@ impl Comparer<'_> {
         mut entries: Vec<Entry>,
         seeks_new: bool,
     ) -> io::Result<Findings> {
+        if !entries.is_empty() {
+            tree::require_depth(path)?;
+        }
         let mut names = folder.filter(|_| seeks_new).map(Folder::names).transpose()?.unwrap_or_default();
         names.retain(|name| tree::find(&entries, name).is_none());
         entries.extend(names.into_iter().map(|name| Entry::absent(name, Reach::Found)));
@@ -128,7 +130,7 @@ impl Comparer<'_> {
 
     fn is_unchanged(&self, saved: &Content, now: Found, parent: &Folder, name: &[u8]) -> io::Result<bool> {
         let Found::File { mode, size, stamp } = now else { return Ok(false) };
-        let hash = || self.meter.copy(files::open_regular(&parent.dir, files::path(name))?.0, io::sink(), size);
+        let hash = || self.meter.copy(parent.open_file(name)?.0, io::sink(), size);
         Ok((saved.mode, saved.size) == (mode, size) && (saved.stamp == Some(stamp) || hash()?.0 == saved.hash))
     }
 }

@@ -65,9 +65,9 @@ impl Objects {
 
     fn reader(&self, hash: &Hash) -> io::Result<(Reader, u64)> {
         let (place, Extent { offset, length }) = *self.index.get(hash).ok_or_else(damaged)?;
-        let Pack { name, file, size, .. } = &self.packs[place];
+        let Pack { name, file, .. } = &self.packs[place];
         let file = file.clone().map_or_else(|| self.folder.open(name).map(|file| file.into_std().into()), Ok)?;
-        Ok((Reader { file, offset }, length.min(*size)))
+        Ok((Reader { file, offset }, length))
     }
 
     /// Streams an object, and fails if it is not what its hash says.

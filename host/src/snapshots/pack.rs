@@ -21,6 +21,7 @@ use crate::os::{self, files::Stamp};
 const HEADER: &[u8; 16] = b"purrser pack 1\n\0";
 const ANY_VERSION: &[u8] = b"purrser pack ";
 const ROW: usize = 48;
+const INDEX_PIECE: usize = 4096 * ROW;
 const FOOTER: usize = 40;
 pub const SEALED: &str = ".pack";
 const DRAFT: &str = ".draft";
@@ -41,19 +42,38 @@ pub fn read_index(mut file: &File, size: u64) -> io::Result<Option<Vec<(Hash, Ex
     };
     match read(0, HEADER.len())? {
         header if header == HEADER => {}
-        header if header.starts_with(ANY_VERSION) => return Err(io::Error::other("its format needs a newer Purrser")),
+        header if is_later_version(&header) => return Err(io::Error::other("its format needs a newer Purrser")),
         _ => return Ok(None),
     }
-    let number = |bytes: &[u8]| u64::from_le_bytes(bytes.try_into().expect("eight bytes"));
-    let footer = read(size - FOOTER as u64, FOOTER)?;
+    let index_end = size - FOOTER as u64;
+    let footer = read(index_end, FOOTER)?;
     let Some(length) = number(&footer[32..]).checked_mul(ROW as u64).filter(|length| *length <= body) else {
         return Ok(None);
     };
-    let index = read(size - FOOTER as u64 - length, length as usize)?;
-    let row = |row: &[u8]| {
-        (row[..32].try_into().expect("a hash"), Extent { offset: number(&row[32..40]), length: number(&row[40..]) })
-    };
-    Ok((blake3::hash(&index) == footer[..32]).then(|| index.chunks(ROW).map(row).collect()))
+    let (index_start, mut hasher, mut rows) = (index_end - length, blake3::Hasher::new(), Vec::new());
+    // A piece at a time, because a damaged count can make the whole pack look like its index.
+    for offset in (index_start..index_end).step_by(INDEX_PIECE) {
+        let piece = read(offset, (index_end - offset).min(INDEX_PIECE as u64) as usize)?;
+        hasher.update(&piece);
+        rows.reserve(piece.len() / ROW);
+        for row in piece.chunks(ROW) {
+            let extent = Extent { offset: number(&row[32..40]), length: number(&row[40..]) };
+            if extent.offset < HEADER.len() as u64 || extent.offset.saturating_add(extent.length) > index_start {
+                return Ok(None);
+            }
+            rows.push((row[..32].try_into().expect("a hash"), extent));
+        }
+    }
+    Ok((hasher.finalize() == footer[..32]).then_some(rows))
+}
+
+/// Such a pack stops every save, so a header that is merely damaged must not pass for one.
+fn is_later_version(header: &[u8]) -> bool {
+    matches!(header.strip_prefix(ANY_VERSION), Some([b'2'..=b'9', b'\n', _] | [b'1'..=b'9', b'0'..=b'9', b'\n']))
+}
+
+fn number(bytes: &[u8]) -> u64 {
+    u64::from_le_bytes(bytes.try_into().expect("eight bytes"))
 }
 
 /// A pack that is being written, and is kept locked meanwhile. Dropping it removes it.

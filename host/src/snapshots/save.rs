@@ -30,7 +30,7 @@ use crate::{
 #[derive(Clone, Copy)]
 pub enum Destination<'a> {
     Store,
-
+    /// Plain files in this folder.
     Copies(&'a Dir),
 }
 
@@ -46,8 +46,8 @@ struct Saver<'a> {
     objects: &'a Objects,
     meter: &'a Meter,
     intake: Intake<'a>,
+    /// By the filesystem's own clock.
     began: Stamp,
-
     trusts_folder_stamps: bool,
     syncer: Syncer,
     file_count: AtomicU64,
@@ -216,7 +216,7 @@ impl Saver<'_> {
 
     fn file(&self, folder: &Folder, name: &[u8], copies: Option<&Dir>) -> io::Result<Node> {
         self.meter.observe(WriteStep::Staging)?;
-        let (file, found) = match files::open_regular(&folder.dir, files::path(name)) {
+        let (file, found) = match folder.open_file(name) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Node::Absent),
             opened => opened?,
         };

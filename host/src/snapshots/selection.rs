@@ -19,6 +19,7 @@ impl Selection {
     pub fn add(&mut self, path: &[u8], reach: Reach) -> io::Result<()> {
         let (mut place, mut walked) = (self, Vec::new());
         for name in path.split(|byte| *byte == b'/').filter(|_| !path.is_empty()) {
+            tree::require_depth(&walked)?;
             walked = tree::join(&walked, name);
             if !tree::is_name(name) || walk::is_protected(&walked) {
                 return Err(walk::at(path, io::Error::other("it is not one of the project's files")));

@@ -6,9 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     objects::{self, Hash, Objects},
-    walk::Found,
+    walk::{self, Found},
 };
 use crate::os::files::Stamp;
+
+/// Each level of a walk holds a folder open, and some stack.
+pub const MOST_DEPTH: usize = 200;
 
 /// One name in a folder. A snapshot's id is the hash of the project's own entry.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -98,6 +101,9 @@ impl Entry {
         path: &[u8],
         visit: &mut impl FnMut(&[u8], &Self) -> bool,
     ) -> io::Result<bool> {
+        if self.children.is_some() {
+            require_depth(path)?;
+        }
         for child in self.load_children(objects)? {
             let path = join(path, &child.name);
             if !visit(&path, &child) || !child.visit(objects, &path, visit)? {
@@ -122,6 +128,14 @@ fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> io::Result<T> {
 
 pub fn is_name(name: &[u8]) -> bool {
     !matches!(name, b"" | b"." | b"..") && !name.contains(&b'/') && !name.contains(&0)
+}
+
+/// Fails if nothing may be below this folder, whether it is on disk, in a request or in a snapshot.
+pub fn require_depth(folder: &[u8]) -> io::Result<()> {
+    if folder.iter().filter(|byte| **byte == b'/').count() < MOST_DEPTH {
+        return Ok(());
+    }
+    Err(walk::at(folder, io::Error::other(format!("it is more than {MOST_DEPTH} folders deep"))))
 }
 
 pub fn join(folder: &[u8], name: &[u8]) -> Vec<u8> {
