@@ -29,23 +29,23 @@ fn listen() -> (TcpListener, String) {
     (listener, endpoint)
 }
 
-/// A request's first line and its body.
-fn receive(mut stream: &TcpStream) -> (String, Vec<u8>) {
+/// A request's head, in lower case, and its body.
+fn receive(mut stream: &TcpStream, status: &str) -> (String, Vec<u8>) {
     let mut reader = BufReader::new(stream);
     let head: Vec<_> =
         reader.by_ref().lines().map(|line| line.unwrap().to_lowercase()).take_while(|line| !line.is_empty()).collect();
     let mut body =
         vec![0; head.iter().find_map(|line| line.strip_prefix("content-length: ")).unwrap().parse().unwrap()];
     reader.read_exact(&mut body).unwrap();
-    stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\nConnection: close\r\n\r\n").unwrap();
-    (head[0].clone(), body)
+    write!(stream, "HTTP/1.1 {status}\r\nContent-Length: 0\r\nConnection: close\r\n\r\n").unwrap();
+    (head.join("\n"), body)
 }
 
-fn ask(scratch: &Scratch, words: &str, variable: (&str, &str)) -> Output {
+fn ask(scratch: &Scratch, words: &str, variables: &[(&str, &str)]) -> Output {
     let mut command = scratch.command(&["lifecycle"]);
     // No collector or proxy of the person who runs the tests may be reached.
     command.args(words.split(' ')).args(["--task-id", TASK]).env_clear().env("PATH", "/usr/bin:/bin");
-    command.env(variable.0, variable.1).output().unwrap()
+    command.envs(variables.iter().copied()).output().unwrap()
 }
 
 fn label<'a>(attributes: &'a [KeyValue], key: &str) -> &'a str {
@@ -76,7 +76,7 @@ fn reading(data: Data) -> (&'static str, f64) {
 #[test]
 fn a_collector_gets_the_spans_the_event_and_the_six_metrics() {
     let ((listener, endpoint), (sender, received)) = (listen(), mpsc::channel());
-    thread::spawn(move || listener.incoming().try_for_each(|stream| sender.send(receive(&stream.unwrap()))));
+    thread::spawn(move || listener.incoming().try_for_each(|stream| sender.send(receive(&stream.unwrap(), "200 OK"))));
     let scratch = Scratch::with_task();
     scratch.write("PLAN.md", "# Plan");
     scratch.staff(&[("execute", "true"), ("verify", "false")]);
@@ -84,7 +84,7 @@ fn a_collector_gets_the_spans_the_event_and_the_six_metrics() {
     for (words, exports) in
         [("advance", 2), ("run --approved-by owner", 2), ("context-check --token-usage-percent 75", 1)]
     {
-        ask(&scratch, words, (ENDPOINT, &endpoint));
+        ask(&scratch, words, &[(ENDPOINT, &endpoint)]);
         for (line, body) in (0..exports).map(|_| received.recv_timeout(Duration::from_secs(10)).unwrap()) {
             if line.starts_with("post /v1/traces ") {
                 let resource = ExportTraceServiceRequest::decode(&body[..]).unwrap().resource_spans.remove(0);
@@ -131,11 +131,49 @@ fn a_collector_gets_the_spans_the_event_and_the_six_metrics() {
 }
 
 #[test]
+fn the_standard_variables_mean_what_their_specification_says() {
+    let ((listener, endpoint), (_unused, proxy), (sender, received)) = (listen(), listen(), mpsc::channel());
+    thread::spawn(move || listener.incoming().try_for_each(|stream| sender.send(receive(&stream.unwrap(), "200 OK"))));
+    let variables = [
+        (ENDPOINT, &*format!("{endpoint}/base/")),
+        ("OTEL_EXPORTER_OTLP_METRICS_ENDPOINT", &endpoint),
+        ("OTEL_EXPORTER_OTLP_PROTOCOL", "HTTP/Protobuf"),
+        ("OTEL_EXPORTER_OTLP_HEADERS", "key=two%20words, other=1"),
+        ("OTEL_EXPORTER_OTLP_TRACES_HEADERS", ""),
+        ("OTEL_EXPORTER_OTLP_TIMEOUT", "0"),
+        ("OTEL_RESOURCE_ATTRIBUTES", "peer.service.name=theirs"),
+        ("HTTPS_PROXY", &proxy),
+    ];
+    ask(&Scratch::with_task(), "advance", &variables);
+    let mut requests = [(); 2].map(|()| received.recv_timeout(Duration::from_secs(10)).unwrap());
+    requests.sort();
+    for ((head, _), path) in requests.iter().zip(["/", "/base/v1/traces"]) {
+        assert!(head.starts_with(&format!("post {path} ")), "{head}");
+        assert!(["key: two words", "other: 1", "application/x-protobuf"].iter().all(|it| head.contains(it)), "{head}");
+    }
+    let traces = ExportTraceServiceRequest::decode(&requests[1].1[..]).unwrap().resource_spans.remove(0);
+    assert_eq!(label(&traces.resource.unwrap().attributes, "service.name"), "purrser");
+}
+
+#[test]
+fn a_collector_that_refuses_is_named() {
+    let ((listener, endpoint), scratch) = (listen(), Scratch::with_task());
+    thread::spawn(move || listener.incoming().for_each(|stream| drop(receive(&stream.unwrap(), "401 Unauthorized"))));
+    // On a busy machine, a command may stop waiting before the answer comes.
+    let is_named = (0..20).any(|_| {
+        let output = ask(&scratch, "checkpoint", &[(ENDPOINT, &endpoint)]);
+        assert!(output.status.success());
+        String::from_utf8_lossy(&output.stderr).contains("metrics are not exported: the collector answered 401")
+    });
+    assert!(is_named);
+}
+
+#[test]
 fn a_collector_that_never_answers_fails_no_request() {
     let ((_silent, endpoint), scratch) = (listen(), Scratch::with_task());
-    assert_eq!(support::parsed(ask(&scratch, "advance", (ENDPOINT, &endpoint))).0, 0);
+    assert_eq!(support::parsed(ask(&scratch, "advance", &[(ENDPOINT, &endpoint)])).0, 0);
 
-    let output = ask(&scratch, "checkpoint", (ENDPOINT, &endpoint.replace("http", "https")));
+    let output = ask(&scratch, "checkpoint", &[(ENDPOINT, &endpoint.replace("http", "https"))]);
     assert!(output.status.success() && String::from_utf8_lossy(&output.stderr).contains("must begin with http://"));
 }
 
@@ -143,7 +181,7 @@ fn a_collector_that_never_answers_fails_no_request() {
 fn the_log_has_every_field_from_the_level_asked_for() {
     let scratch = Scratch::with_task();
     let lines = |level, words| -> Vec<Value> {
-        ask(&scratch, words, ("PURRSER_LOG", level))
+        ask(&scratch, words, &[("PURRSER_LOG", level)])
             .stderr
             .lines()
             .map(|line| serde_json::from_str(&line.unwrap()).unwrap())

@@ -1,15 +1,11 @@
 //! JSON lines on stderr, from the level that `PURRSER_LOG` names.
 
-use std::{
-    env,
-    io::{self, Write},
-    sync::LazyLock,
-    time::Duration,
-};
+use std::{env, sync::LazyLock, time::Duration};
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::{SKILL, print};
 use crate::{
     Envelope,
     catalog::{LIFECYCLE_CONTRACT_VERSION, Verb},
@@ -50,7 +46,7 @@ pub fn write(verb: &Verb, reply: &Envelope, elapsed: Duration) {
             "level": level,
             "message": message,
             "trace_id": pipeline["trace_id"],
-            "skill_name": super::SKILL,
+            "skill_name": SKILL,
             "contract_version": LIFECYCLE_CONTRACT_VERSION,
             "execution_id": reply.correlation_id,
             "timestamp": reply.timestamp,
@@ -90,9 +86,4 @@ fn entry(event: &Value) -> Option<(Level, String)> {
         "failed" => (Level::Error, format!("phase failed: {}", event["reason"].as_str()?)),
         name => (Level::Info, name.to_owned()),
     })
-}
-
-/// One write, so that the lines of parallel calls do not mix. A closed stderr fails no request.
-fn print(line: &str) {
-    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }

@@ -4,10 +4,11 @@
 mod log;
 #[cfg(feature = "telemetry")]
 mod otlp;
-#[cfg(feature = "telemetry")]
-mod transport;
 
-use std::time::Duration;
+use std::{
+    io::{self, Write},
+    time::Duration,
+};
 
 use crate::{Envelope, catalog::Verb};
 
@@ -27,4 +28,9 @@ pub(crate) fn report(verb: &Verb, reply: &Envelope, elapsed: Duration) {
 pub fn flush() {
     #[cfg(feature = "telemetry")]
     otlp::flush(Duration::from_millis(250));
+}
+
+/// One write, so that the lines of parallel calls do not mix. A closed stderr fails no request.
+fn print(line: &str) {
+    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }
