@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::{ArgMatches, Command};
 use purrser::{
     Envelope, ErrorCode, Project,
-    agents::Agents,
+    agents::{Agents, Run},
     catalog::Verb,
     requests::{LifecycleStatus, LifecycleStep, Request},
 };
@@ -39,7 +39,7 @@ pub fn run(project: &Project, matches: &ArgMatches) -> Envelope {
 fn drive(project: &Project, task_id: &str, approved_by: Option<String>) -> Result<Envelope> {
     // Read once, so that an agent cannot change what runs after it.
     let agents = Agents::read(project)?;
-    let run = agents.begin(project, task_id)?;
+    let run = Run::begin(&agents, project, task_id)?;
     let mut step = LifecycleStep { task_id: task_id.into(), approved_by, phases: agents.staffing(), report: None };
     while !run.was_interrupted() {
         let reply = project.call(&step);

@@ -1,8 +1,7 @@
-//! The agent commands of `lifecycle run`. The component never sees them, and so cannot choose what runs.
+//! Starts a task's agents, one at a time, and says how each one ended.
 
 use std::{
-    collections::BTreeMap,
-    fs::{self, File, TryLockError},
+    fs::{File, TryLockError},
     io::{self, Read},
     path::Path,
     process::{Command, Stdio},
@@ -14,84 +13,17 @@ use cap_std::{
     ambient_authority,
     fs::{Dir, OpenOptions},
 };
-use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::{Agent, Agents, DEFAULT_SECONDS};
 use crate::{
     Project,
     os::{self, signals},
-    store::{
-        folders,
-        layout::{AGENT_COMMANDS, TASKS},
-    },
+    store::{folders, layout::TASKS},
 };
 
 const RUN_LOCK: &str = "run.lock";
-const DEFAULT_SECONDS: f64 = 300.0;
-const MOST_SECONDS: f64 = 600.0;
 const MOST_RESULT_BYTES: u64 = 1 << 20;
-
-/// `.agent/lifecycle.toml`.
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Agents {
-    #[serde(default)]
-    phases: BTreeMap<String, Agent>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Agent {
-    command: Option<Vec<String>>,
-    owner: Option<String>,
-    timeout: Option<f64>,
-}
-
-impl Agents {
-    /// A project without the file has no agents.
-    pub fn read(project: &Project) -> Result<Self> {
-        let text = match fs::read(project.root.join(AGENT_COMMANDS)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
-            bytes => bytes.context(AGENT_COMMANDS)?,
-        };
-        Self::parse(&text).context(AGENT_COMMANDS)
-    }
-
-    fn parse(bytes: &[u8]) -> Result<Self> {
-        let (text, _, false) = encoding_rs::UTF_8.decode(bytes) else { bail!("it is not UTF-8 text") };
-        let agents: Self = toml::from_str(&text).map_err(|error| {
-            let line =
-                error.span().and_then(|span| text.get(..span.start)).map_or(1, |before| before.split('\n').count());
-            anyhow::anyhow!("line {line}: {}", error.message())
-        })?;
-        for (phase, Agent { command, timeout, .. }) in &agents.phases {
-            ensure!(command.as_ref().is_none_or(|command| !command.is_empty()), "the command of `{phase}` is empty");
-            let is_allowed = timeout.is_none_or(|seconds| seconds > 0.0 && seconds <= MOST_SECONDS);
-            ensure!(is_allowed, "the timeout of `{phase}` must be above 0 and at most {MOST_SECONDS} seconds");
-        }
-        Ok(agents)
-    }
-
-    /// The `phases` of a `lifecycle-step` request.
-    pub fn staffing(&self) -> Value {
-        let describe = |agent: &Agent| json!({"owner": agent.owner, "has_command": agent.command.is_some()});
-        self.phases.iter().map(|(phase, agent)| (phase.clone(), describe(agent))).collect()
-    }
-
-    /// Takes charge of a task that exists. Only one run at a time may.
-    pub fn begin<'a>(&'a self, project: &'a Project, task: &'a str) -> Result<Run<'a>> {
-        let root = Dir::open_ambient_dir(&project.root, ambient_authority())?;
-        let folder = folders::open(&root, &format!("{TASKS}/{task}"))?.context("the task is gone")?;
-        let lock =
-            folder.open_with(RUN_LOCK, OpenOptions::new().create(true).append(true)).context(RUN_LOCK)?.into_std();
-        match lock.try_lock() {
-            Err(TryLockError::WouldBlock) => bail!("task `{task}` is being run already"),
-            locked => locked?,
-        }
-        signals::relay()?;
-        Ok(Run { agents: self, project, task, _lock: lock })
-    }
-}
 
 /// One `lifecycle run`.
 pub struct Run<'a> {
@@ -101,7 +33,21 @@ pub struct Run<'a> {
     _lock: File,
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    /// Takes charge of a task that exists. Only one run at a time may.
+    pub fn begin(agents: &'a Agents, project: &'a Project, task: &'a str) -> Result<Self> {
+        let root = Dir::open_ambient_dir(&project.root, ambient_authority())?;
+        let folder = folders::open(&root, &format!("{TASKS}/{task}"))?.context("the task is gone")?;
+        let lock =
+            folder.open_with(RUN_LOCK, OpenOptions::new().create(true).append(true)).context(RUN_LOCK)?.into_std();
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => bail!("task `{task}` is being run already"),
+            locked => locked?,
+        }
+        signals::relay()?;
+        Ok(Self { agents, project, task, _lock: lock })
+    }
+
     /// Whether a signal has asked the run to stop.
     pub fn was_interrupted(&self) -> bool {
         signals::was_interrupted()
