@@ -49,6 +49,13 @@ impl Client {
         replies.find(|reply| reply["id"] == self.last_id).unwrap()
     }
 
+    /// The code and the id of the error that this line gets.
+    fn refusal(&mut self, line: &[u8]) -> Value {
+        self.process.stdin.as_mut().unwrap().write_all(&[line, b"\n"].concat()).unwrap();
+        let reply: Value = serde_json::from_str(&self.replies.next().unwrap().unwrap()).unwrap();
+        json!([reply["error"]["code"], reply["id"]])
+    }
+
     fn ask(&mut self, method: &str, params: Value) -> Value {
         self.send(method, params);
         self.receive()
@@ -106,7 +113,6 @@ fn a_result_is_the_envelope_and_fits_the_tools_schema() {
 fn bad_messages_get_errors_and_the_server_carries_on() {
     let scratch = Scratch::finalized("lanes");
     let mut client = Client::start(&scratch, &[]);
-    client.write("{not json");
     for name in VERBS.iter().filter(|verb| verb.local).map(|verb| verb.name).chain(["nothing"]) {
         let error = client.ask("tools/call", json!({"name": name}))["error"].take();
         assert_eq!((&error["code"], &error["data"]["error_code"]), (&json!(-32602), &json!("USAGE_ERROR")));
@@ -116,6 +122,51 @@ fn bad_messages_get_errors_and_the_server_carries_on() {
     let unreadable = scratch.complete("record-analysis", json!({"body": {"unreadable": "gone"}}));
     assert_eq!(client.call("record-analysis", unreadable)["structuredContent"]["error_code"], "USAGE_ERROR");
     assert_eq!(client.call("list-missions", json!({}))["isError"], false);
+}
+
+#[test]
+fn a_malformed_line_gets_a_code_before_the_handshake_and_after() {
+    let scratch = Scratch::new();
+    for mut client in [Client::spawn(&scratch, &[]), Client::start(&scratch, &[])] {
+        for line in [&b"{not json"[..], b"\xff\xfe", br#"{"jsonrpc": "2.0", "id": 1"#, &[b'['; 10_000]] {
+            assert_eq!(client.refusal(line), json!([-32700, null]));
+        }
+        for (line, id) in [
+            (json!(7), json!(null)),
+            (json!({}), json!(null)),
+            (json!([{"jsonrpc": "2.0", "id": 1, "method": "ping"}]), json!(null)),
+            (json!({"jsonrpc": "2.0", "id": null, "method": "ping"}), json!(null)),
+            (json!({"jsonrpc": "2.0", "id": "mine"}), json!("mine")),
+            (json!({"jsonrpc": "1.0", "id": 8, "method": "ping"}), json!(8)),
+        ] {
+            assert_eq!(client.refusal(line.to_string().as_bytes()), json!([-32600, id]), "{line}");
+        }
+        // None of these is answered, so the next reply is the last line's.
+        client.write(" \r");
+        client.write(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": 7}));
+        client.write(json!({"jsonrpc": "2.0", "error": {"code": -32700, "message": "An echo."}}));
+        assert_eq!(client.refusal(br#"{"id": 9}"#), json!([-32600, 9]));
+        assert_eq!(client.ask("ping", json!({}))["result"], json!({}));
+        drop(client.process.stdin.take());
+        assert!(client.process.wait().unwrap().success());
+    }
+}
+
+#[test]
+fn a_line_may_hold_the_largest_document_and_a_longer_one_is_not_kept() {
+    let scratch = Scratch::new();
+    let mut client = Client::start(&scratch, &[]);
+    let input = client.process.stdin.as_mut().unwrap();
+    input.write_all(br#"{"jsonrpc": "2.0", "id": "long", "method": "ping", "params": {"filler": ""#).unwrap();
+    let mebibyte = "x".repeat(1 << 20);
+    (0..512).for_each(|_| input.write_all(mebibyte.as_bytes()).unwrap());
+    assert_eq!(client.refusal(br#""}}"#), json!([-32600, "long"]));
+    if cfg!(target_os = "linux") {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", client.process.id())).unwrap();
+        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB")).unwrap();
+        assert!(peak.trim().parse::<u32>().unwrap() < 128 << 10, "{peak} kB");
+    }
+    assert_eq!(client.ask("ping", json!({"filler": mebibyte.repeat(17)}))["result"], json!({}));
 }
 
 #[test]

@@ -34,7 +34,10 @@ pub mod telemetry;
 pub use catalog::ErrorCode;
 pub use envelope::Envelope;
 pub use options::{Grants, Options, Progress, ProgressObserver, WriteObserver, WriteStep};
-pub use project::Project;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use os::program;
+pub use project::{Folders, Project};
 #[doc(hidden)]
 pub use runtime::Runtime;
 

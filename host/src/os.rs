@@ -2,6 +2,8 @@
 
 pub mod files;
 #[cfg(feature = "cli")]
+pub mod program;
+#[cfg(feature = "cli")]
 pub mod signals;
 
 use std::{

@@ -12,7 +12,7 @@ use crate::{
     catalog::Verb,
     git::Repository,
     requests::Request,
-    store::layout::{SETTINGS, TASKS, WORKTREES},
+    store::layout::{MISSIONS, SETTINGS, TASKS, WORKTREES},
     telemetry,
 };
 
@@ -23,6 +23,18 @@ pub struct Project {
     pub(crate) from_worktree: bool,
     pub(crate) options: Arc<Options>,
     pub(crate) runtime: Option<Arc<Runtime>>,
+}
+
+/// Where a project keeps what its verbs change. None of them need exist yet.
+pub struct Folders {
+    /// One folder for each mission.
+    pub missions: PathBuf,
+    /// The missions' worktrees.
+    pub worktrees: PathBuf,
+    /// Where the missions are in each of those, relative to its top.
+    pub missions_in_worktree: PathBuf,
+    /// One folder for each task.
+    pub tasks: PathBuf,
 }
 
 impl Project {
@@ -93,6 +105,13 @@ impl Project {
         &self.root
     }
 
+    /// The folders to watch for changes.
+    pub fn folders(&self) -> Folders {
+        let prefix = Repository::find(&self.root).map(|repository| repository.prefix).unwrap_or_default();
+        let [missions, worktrees, tasks] = [MISSIONS, WORKTREES, TASKS].map(|folder| self.root.join(folder));
+        Folders { missions, worktrees, missions_in_worktree: Path::new(&prefix).join(MISSIONS), tasks }
+    }
+
     /// The grants and limits in force.
     pub fn options(&self) -> &Options {
         &self.options
@@ -138,5 +157,5 @@ fn existing_folder(path: &Path) -> io::Result<PathBuf> {
 /// The project whose `.worktrees` holds this folder.
 fn lane_owner(folder: &Path) -> Option<&Path> {
     let worktrees = folder.ancestors().skip(1).find(|folder| folder.ends_with(WORKTREES))?;
-    worktrees.parent().filter(|owner| owner.join(SETTINGS).is_dir() || owner.join("kitty-specs").is_dir())
+    worktrees.parent().filter(|owner| owner.join(SETTINGS).is_dir() || owner.join(MISSIONS).is_dir())
 }

@@ -98,3 +98,31 @@ fn a_task_changes_when_it_is_written_and_not_when_it_is_read() {
         assert_eq!(changed_by(verb), [""; 0], "{verb}");
     }
 }
+
+#[test]
+fn a_server_in_a_worktree_has_its_tasks_and_the_main_checkouts_missions() {
+    let scratch = Scratch::finalized("lanes");
+    let linked = scratch.root.with_file_name("linked");
+    scratch.git(&["worktree", "add", "--quiet", "--detach", linked.to_str().unwrap()]);
+    for worktree in [scratch.implement("WP01"), linked] {
+        let server = Server::spawn(scratch.command(&["serve", "--port=0"]).current_dir(&worktree));
+        let start = || assert_eq!(server.call("lifecycle-start", json!({"task_id": "job"}))["success"], true);
+        assert_eq!(changes(&scratch, &mut server.listen(), start), ["tasks"]);
+        let mut status = scratch.command(&["lifecycle", "status", "--task-id", "job"]);
+        assert!(status.current_dir(&worktree).output().unwrap().status.success());
+        assert_eq!(
+            server.call("mission-state", json!({"mission": "todo"}))["data"],
+            scratch.ok("mission-state", json!({}))
+        );
+    }
+    assert!(!scratch.root.join(".agent").exists());
+}
+
+#[test]
+fn a_server_that_the_environment_sends_to_a_project_has_that_ones_tasks() {
+    let (scratch, elsewhere) = (Scratch::new(), Scratch::empty());
+    let server = Server::spawn(elsewhere.command(&["serve", "--port=0"]).env("SPECIFY_REPO_ROOT", &scratch.root));
+    let start = || assert_eq!(server.call("lifecycle-start", json!({"task_id": "job"}))["success"], true);
+    assert_eq!(changes(&scratch, &mut server.listen(), start), ["tasks"]);
+    assert!(scratch.root.join(".agent/state/job").exists());
+}

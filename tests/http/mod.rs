@@ -3,7 +3,14 @@
 mod client;
 mod events;
 
-use std::{fs, io::Write, net::TcpStream, process::Command, thread};
+use std::{
+    fs,
+    io::{Read, Write},
+    net::TcpStream,
+    process::Command,
+    thread,
+    time::Duration,
+};
 
 use client::{Reply, Server};
 use purrser::catalog::{Access, VERBS};
@@ -119,6 +126,34 @@ fn a_body_of_unstated_length_is_capped_too() {
     write!(stream, "{VERSION} HTTP/1.1\r\n{headers}\r\nConnection: close\r\n\r\n{size:x}\r\n").unwrap();
     stream.write_all(&vec![b' '; size]).unwrap();
     Reply::read(stream).assert_rejected(413, "INPUT_TOO_LARGE");
+}
+
+#[test]
+fn a_request_that_never_ends_loses_its_connection() {
+    let scratch = Scratch::new();
+    let server = Server::start(&scratch, &["--read-timeout=1"]);
+    let mut events = server.listen();
+    let begin = |text: &str| {
+        let mut stream = TcpStream::connect(&server.address).unwrap();
+        stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+        stream.write_all(text.as_bytes()).map(|()| stream).unwrap()
+    };
+    let head = format!("{VERSION} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {}\r\n", server.token);
+    let [mut silent, idle, short_body, mut dripping] =
+        ["", &format!("{head}\r\n"), &format!("{head}Content-Length: 9\r\n\r\n{{"), &format!("{head}Slow: ")]
+            .map(begin);
+    let is_cut_off = (0..600).any(|_| {
+        thread::sleep(Duration::from_millis(100));
+        dripping.write_all(b"x").is_err()
+    });
+    assert!(is_cut_off);
+    assert_eq!(silent.read(&mut [0]).unwrap(), 0);
+    // Each of these reads until the server hangs up.
+    assert_eq!(Reply::read(idle).status, 200);
+    Reply::read(short_body).assert_rejected(408, "DEADLINE_EXCEEDED");
+
+    scratch.write("kitty-specs/late/spec.md", "");
+    assert_eq!(events.next().unwrap().1["missions"], json!(["late"]));
 }
 
 #[test]

@@ -11,13 +11,17 @@ use purrser::{
 use serde_json::{Map, Value};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::settings;
+use crate::{lifecycle, settings};
 
+/// Room for the largest document that a verb takes, with its JSON escapes.
+pub const MOST_REQUEST_BYTES: usize = 32 << 20;
 /// How many reads run at once, and how many writes. Each has a thread and an instance of the component.
 const MOST_CALLS: u32 = 16;
 
 pub struct Service {
-    pub project: Project,
+    pub missions: Project,
+    /// In a linked worktree, the tasks are its own, though the missions are the main checkout's.
+    pub tasks: Project,
     /// For calls that give none.
     pub policy: Option<Value>,
     reads: Arc<Semaphore>,
@@ -45,17 +49,20 @@ pub fn arguments() -> impl Iterator<Item = Arg> {
 
 impl Service {
     pub fn new(matches: &ArgMatches) -> Result<Self> {
-        let mut project = settings::project(matches)?;
-        if matches.get_flag("read-only") {
-            project = project.with(Options { grants: Grants::READ, ..project.options().clone() });
-        }
+        let project = settings::project(matches)?;
+        let grants = if matches.get_flag("read-only") { Grants::READ } else { project.options().grants };
+        let options = Options { grants, ..project.options().clone() };
+        // `SPECIFY_REPO_ROOT` may name a project that has nothing to do with the working directory.
+        let belongs = |tasks: &Project| Project::discover(tasks.root()).is_ok_and(|its| its.root() == project.root());
+        let tasks = lifecycle::project(matches).ok().filter(belongs).unwrap_or_else(|| project.clone());
+        let (missions, tasks) = (project.with(options.clone()), tasks.with(options));
         let slots = || Arc::new(Semaphore::new(MOST_CALLS as usize));
-        Ok(Self { project, policy: matches.get_one("policy").cloned(), reads: slots(), writes: slots() })
+        Ok(Self { missions, tasks, policy: matches.get_one("policy").cloned(), reads: slots(), writes: slots() })
     }
 
     /// The verbs to advertise.
     pub fn verbs(&self) -> impl Iterator<Item = &'static Verb> {
-        let may_write = self.project.options().grants.write;
+        let may_write = self.missions.options().grants.write;
         VERBS.iter().filter(move |verb| !verb.local && (may_write || verb.access == Access::Read))
     }
 
@@ -88,7 +95,7 @@ impl Turn<'_> {
         {
             request["policy"] = policy.clone();
         }
-        let project = service.project.clone();
+        let project = if verb.group == lifecycle::NAME { &service.tasks } else { &service.missions }.clone();
         let call = tokio::task::spawn_blocking(move || {
             let _held_until_the_call_ends = permit;
             project.call_json(&name, request)

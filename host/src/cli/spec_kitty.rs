@@ -4,21 +4,20 @@ use std::{
     env,
     ffi::{OsStr, OsString},
     fs,
-    os::unix::process::CommandExt,
     path::Path,
     process::{self, ExitCode},
 };
 
 use clap::{Arg, ArgAction, Command};
-use purrser::{Envelope, ErrorCode, Project, catalog::Verb};
+use purrser::{Envelope, ErrorCode, Project, catalog::Verb, program};
 use serde_json::{Value, json};
 
 use crate::{output, settings};
 
 const NAME: &str = "spec-kitty";
 
-pub fn is_our_name(program: &OsStr) -> bool {
-    Path::new(program).ends_with(NAME)
+pub fn is_our_name(called: &OsStr) -> bool {
+    Path::new(called).ends_with(NAME)
 }
 
 /// Whether Purrser answers this command itself when it is linked as `spec-kitty`.
@@ -36,8 +35,8 @@ pub fn hand_over(arguments: &[OsString]) -> ExitCode {
     // Only what comes after our last place counts, so that two copies of Purrser cannot call each other forever.
     let later = on_path.iter().rposition(|file| is_ours(file)).map_or(0, |ours| ours + 1);
     let error = match on_path.get(later) {
-        Some(other) => process::Command::new(other).args(arguments).exec(),
-        None => process::Command::new(&ourselves).arg0("purrser").args(arguments).exec(),
+        Some(other) => program::replace_with(process::Command::new(other).args(arguments), None),
+        None => program::replace_with(process::Command::new(&ourselves).args(arguments), Some("purrser")),
     };
     output::envelope(&Envelope::failure(
         "unknown",

@@ -2,9 +2,10 @@
 
 use crate::sandbox::wit::writes::{Change, Edit};
 
+pub const MISSIONS: &str = "kitty-specs";
 pub const SETTINGS: &str = ".kittify";
 pub const WORKTREES: &str = ".worktrees";
-pub const STATE_FOLDERS: [&str; 3] = ["kitty-specs", SETTINGS, "kitty-ops"];
+pub const STATE_FOLDERS: [&str; 3] = [MISSIONS, SETTINGS, "kitty-ops"];
 /// Where change sets are staged.
 pub const JOURNALS: &str = ".kittify/runtime/journal";
 /// Where locks are kept when there is no repository.

@@ -6,9 +6,8 @@ use std::{
     thread,
 };
 
+use purrser::program::OPENER;
 use tempfile::NamedTempFile;
-
-const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
 
 /// Every user of the machine can read a command's arguments, so the address, which holds the token, goes
 /// through a private file that redirects to it. The file lasts as long as the value returned.

@@ -1,9 +1,6 @@
 //! Server-sent events: one watch on the project, shared by all who listen and ended with the last of them.
 
-use std::{
-    path::Path,
-    sync::{Arc, Weak},
-};
+use std::sync::{Arc, Weak};
 
 use axum::response::{
     IntoResponse, Response, Sse,
@@ -13,19 +10,20 @@ use futures::{StreamExt, stream};
 use tokio::sync::{Mutex, broadcast::Receiver, watch};
 
 use super::{
+    places::Places,
     rejection::Rejection,
     watch::{Change, Watch},
 };
 
 pub struct Feed {
-    root: Arc<Path>,
+    places: Arc<Places>,
     current: Mutex<Weak<Watch>>,
     is_closed: watch::Sender<bool>,
 }
 
 impl Feed {
-    pub fn new(root: &Path) -> Self {
-        Self { root: root.into(), current: Mutex::default(), is_closed: watch::Sender::new(false) }
+    pub fn new(places: Places) -> Self {
+        Self { places: places.into(), current: Mutex::default(), is_closed: watch::Sender::new(false) }
     }
 
     /// No change after `ready` is missed. A stream that would miss one, such as a slow reader's, ends instead.
@@ -45,8 +43,9 @@ impl Feed {
         {
             return Ok((watch, changes));
         }
-        let root = self.root.clone();
-        let started = tokio::task::spawn_blocking(move || Watch::start(&root).map_err(|error| error.to_string())).await;
+        let places = self.places.clone();
+        let started =
+            tokio::task::spawn_blocking(move || Watch::start(places).map_err(|error| error.to_string())).await;
         let (watch, changes) =
             started.unwrap_or_else(|error| Err(error.to_string())).map_err(Rejection::CannotWatch)?;
         let watch = Arc::new(watch);

@@ -1,6 +1,7 @@
 //! `purrser serve` and `purrser dashboard`: the verbs over HTTP, and the page that uses them.
 
 mod browser;
+mod connections;
 mod events;
 mod gate;
 mod openapi;
@@ -20,15 +21,12 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use axum::serve::ListenerExt;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use purrser::program::StopRequests;
 use serde_json::{Value, json};
-use tokio::{
-    net::TcpListener,
-    signal::unix::{SignalKind, signal},
-};
+use tokio::net::TcpListener;
 
-use self::{events::Feed, gate::Gate, token::Token};
+use self::{events::Feed, gate::Gate, places::Places, token::Token};
 use crate::{
     service::{self, Service},
     tools::Tool,
@@ -61,6 +59,8 @@ struct Server {
     service: Service,
     gate: Gate,
     feed: Feed,
+    /// For a request's headers, and again for its body.
+    read_timeout: Duration,
 }
 
 fn command(name: &'static str, default_port: &'static str) -> Command {
@@ -69,6 +69,12 @@ fn command(name: &'static str, default_port: &'static str) -> Command {
         .arg(flag("port", "N").value_parser(value_parser!(u16)).default_value(default_port).help("0 picks a free one"))
         .arg(flag("bind", "IP").value_parser(value_parser!(IpAddr)).default_value("127.0.0.1").help("Where to listen"))
         .arg(flag("allow-host", "NAME").action(ArgAction::Append).help("A host name that callers reach this server by"))
+        .arg(
+            flag("read-timeout", "SECONDS")
+                .value_parser(value_parser!(u32).range(1..))
+                .default_value("30")
+                .help("How long a request's headers may take to arrive, and then its body"),
+        )
         .args(token::arguments())
         .args(service::arguments())
 }
@@ -87,7 +93,9 @@ fn run(matches: &ArgMatches, service: Service, open_browser: bool) -> Result<Exi
         SocketAddr::new(*matches.get_one("bind").context("no IP")?, *matches.get_one("port").context("no port")?);
     let names = matches.get_many::<String>("allow-host").into_iter().flatten().cloned().collect();
     let gate = Gate { token: Token::choose(matches)?, names };
-    let server = Arc::new(Server { feed: Feed::new(service.project.root()), service, gate });
+    let read_timeout = Duration::from_secs(u64::from(*matches.get_one::<u32>("read-timeout").context("no timeout")?));
+    let feed = Feed::new(Places::new(&service.missions, &service.tasks));
+    let server = Arc::new(Server { service, gate, feed, read_timeout });
 
     // This thread only moves bytes. The verbs run on others.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -98,7 +106,7 @@ fn run(matches: &ArgMatches, service: Service, open_browser: bool) -> Result<Exi
 
 async fn listen(server: Arc<Server>, address: SocketAddr, open_browser: bool) -> Result<()> {
     let listener = TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut stop = StopRequests::listen()?;
     if !address.ip().is_loopback() {
         eprintln!("purrser: other machines can reach this server, and HTTP does not hide the token. Put TLS in front.");
     }
@@ -106,20 +114,14 @@ async fn listen(server: Arc<Server>, address: SocketAddr, open_browser: bool) ->
     writeln!(io::stdout(), "{url}")?;
     let _launcher = open_browser.then(|| browser::open(&url).map_err(|why| eprintln!("purrser: no browser: {why}")));
 
-    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-    let serving = axum::serve(listener, routes::router(server.clone())).with_graceful_shutdown(server.feed.closed());
-    let serving = tokio::spawn(serving.into_future());
-    tokio::select! {
-        _ = interrupt.recv() => {}
-        _ = terminate.recv() => {}
-    }
+    let serving = tokio::spawn(connections::serve(listener, server.clone()));
+    stop.next().await;
 
     server.feed.close();
     tokio::select! {
         () = server.service.finish_writes() => drop(tokio::time::timeout(FAREWELL, serving).await),
         // Asked twice. The journal makes even this safe.
-        _ = interrupt.recv() => {}
-        _ = terminate.recv() => {}
+        () = stop.next() => {}
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-const MISSIONS: &str = "kitty-specs";
+use purrser::{Folders, Project};
 
 pub enum Place {
     /// It may come to hold missions or tasks, among much else.
@@ -21,43 +21,51 @@ pub enum Place {
 }
 
 pub struct Places {
-    root: PathBuf,
-    /// The project's place in its repository, and so in each worktree.
-    prefix: PathBuf,
+    /// The project, and that of the tasks if it is another.
+    pub roots: Vec<PathBuf>,
+    folders: Folders,
 }
 
 impl Places {
-    pub fn new(root: &Path) -> Self {
-        let repository = root.ancestors().find(|folder| folder.join(".git").exists());
-        let prefix = repository.and_then(|repository| root.strip_prefix(repository).ok()).unwrap_or(Path::new(""));
-        Self { root: root.to_owned(), prefix: prefix.to_owned() }
+    pub fn new(missions: &Project, tasks: &Project) -> Self {
+        let mut roots = vec![missions.root().to_owned(), tasks.root().to_owned()];
+        roots.dedup();
+        Self { roots, folders: Folders { tasks: tasks.folders().tasks, ..missions.folders() } }
     }
 
     pub fn of(&self, path: &Path) -> Place {
-        let Ok(path) = path.strip_prefix(&self.root) else { return Place::Elsewhere };
-        let names: Vec<_> = path.iter().map(|name| name.to_str().unwrap_or_default()).collect();
-        match names[..] {
-            [] | [".worktrees"] | [".agent"] | [".agent", "state"] => Place::OnTheWay,
-            [MISSIONS] => Place::Missions,
-            [MISSIONS, mission, ..] => Place::InMission(mission.to_owned()),
-            [".worktrees", worktree, ref rest @ ..] => self.in_worktree(worktree, &rest.iter().collect::<PathBuf>()),
-            // Locks, journals and the snapshot store.
-            [".agent", "state", name, ..] if name.starts_with('.') => Place::Elsewhere,
-            [".agent", "state", _] => Place::Task,
-            [".agent", "state", ..] => Place::InTask,
-            _ => Place::Elsewhere,
+        let Folders { missions, worktrees, tasks, .. } = &self.folders;
+        let below = |folder| Some(path.strip_prefix(folder).ok()?.iter().map(|name| name.to_str().unwrap_or_default()));
+        if let Some(mut names) = below(missions) {
+            return names.next().map_or(Place::Missions, |mission| Place::InMission(mission.to_owned()));
         }
+        if let Some(mut names) = below(tasks)
+            && let Some(task) = names.next()
+        {
+            return match names.next() {
+                // Locks, journals and the snapshot store.
+                _ if task.starts_with('.') => Place::Elsewhere,
+                None => Place::Task,
+                Some(_) => Place::InTask,
+            };
+        }
+        if self.roots.iter().any(|root| path.starts_with(root))
+            && [worktrees, tasks].iter().any(|folder| folder.starts_with(path))
+        {
+            return Place::OnTheWay;
+        }
+        below(worktrees).and_then(|mut names| self.in_worktree(names.next()?, path)).unwrap_or(Place::Elsewhere)
     }
 
     /// A coordination worktree has a copy of every mission, but only its own counts.
-    fn in_worktree(&self, worktree: &str, path: &Path) -> Place {
-        let Some(mission) = worktree.strip_suffix("-coord") else { return Place::Elsewhere };
-        let folder = self.prefix.join(MISSIONS).join(mission);
+    fn in_worktree(&self, worktree: &str, path: &Path) -> Option<Place> {
+        let mission = worktree.strip_suffix("-coord")?;
+        let folder = self.folders.worktrees.join(worktree).join(&self.folders.missions_in_worktree).join(mission);
         match (folder.starts_with(path), path.starts_with(&folder)) {
-            (true, true) => Place::Coordinated(mission.to_owned()),
-            (true, false) => Place::OnTheWay,
-            (false, true) => Place::InMission(mission.to_owned()),
-            (false, false) => Place::Elsewhere,
+            (true, true) => Some(Place::Coordinated(mission.to_owned())),
+            (true, false) => Some(Place::OnTheWay),
+            (false, true) => Some(Place::InMission(mission.to_owned())),
+            (false, false) => None,
         }
     }
 }

@@ -7,7 +7,7 @@ use axum::{
 };
 use purrser::{Envelope, ErrorCode};
 
-use super::routes::MOST_BODY_BYTES;
+use crate::service::MOST_REQUEST_BYTES;
 
 pub enum Rejection {
     ForeignHost,
@@ -40,7 +40,7 @@ impl IntoResponse for Rejection {
             Self::NoSuchVerb(envelope) => (StatusCode::NOT_FOUND, *envelope),
             Self::WrongMethod => (StatusCode::METHOD_NOT_ALLOWED, usage("Verbs take POST. Other paths take GET.")),
             Self::TooLarge => {
-                let message = format!("The request is larger than {} MiB.", MOST_BODY_BYTES >> 20);
+                let message = format!("The request is larger than {} MiB.", MOST_REQUEST_BYTES >> 20);
                 (StatusCode::PAYLOAD_TOO_LARGE, failure(ErrorCode::InputTooLarge, &message))
             }
             Self::TooSlow => {

@@ -15,11 +15,7 @@ use purrser::Envelope;
 use serde_json::{Value, json};
 
 use super::{Server, openapi, page, rejection::Rejection};
-
-/// Room for the largest document that a verb takes, with its JSON escapes.
-pub const MOST_BODY_BYTES: usize = 32 << 20;
-/// A request holds its turn while its body arrives.
-const BODY_PATIENCE: Duration = Duration::from_secs(30);
+use crate::service::MOST_REQUEST_BYTES;
 
 const SAFETY_HEADERS: [(HeaderName, &str); 5] = [
     (header::CONTENT_SECURITY_POLICY, page::CONTENT_POLICY),
@@ -40,7 +36,7 @@ pub fn router(server: Arc<Server>) -> Router {
         .merge(page::router())
         .fallback(async || Rejection::NoSuchPath)
         .method_not_allowed_fallback(async || Rejection::WrongMethod)
-        .layer(DefaultBodyLimit::max(MOST_BODY_BYTES))
+        .layer(DefaultBodyLimit::max(MOST_REQUEST_BYTES))
         .layer(from_fn_with_state(server.clone(), guard_site))
         .with_state(server)
 }
@@ -50,7 +46,9 @@ async fn guard_site(State(server): Shared, request: Request, next: Next) -> Resp
         Ok(()) => next.run(request).await,
         Err(rejection) => rejection.into_response(),
     };
-    response.headers_mut().extend(SAFETY_HEADERS.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    for (name, value) in SAFETY_HEADERS {
+        response.headers_mut().insert(name, HeaderValue::from_static(value));
+    }
     response
 }
 
@@ -67,14 +65,14 @@ async fn call(
     let Path(verb) = verb.map_err(|_| Rejection::NoSuchPath)?;
     // The turn comes first, so that those who wait hold no body in memory.
     let turn = server.service.turn(&verb).await.map_err(Rejection::NoSuchVerb)?;
-    Ok(Json(turn.call(json_body(request).await?).await))
+    Ok(Json(turn.call(json_body(request, server.read_timeout).await?).await))
 }
 
-async fn json_body(request: Request) -> Result<Value, Rejection> {
-    if request.body().size_hint().lower() > MOST_BODY_BYTES as u64 {
+async fn json_body(request: Request, patience: Duration) -> Result<Value, Rejection> {
+    if request.body().size_hint().lower() > MOST_REQUEST_BYTES as u64 {
         return Err(Rejection::TooLarge);
     }
-    match tokio::time::timeout(BODY_PATIENCE, Bytes::from_request(request, &())).await {
+    match tokio::time::timeout(patience, Bytes::from_request(request, &())).await {
         Ok(Ok(body)) if body.is_empty() => Ok(json!({})),
         Ok(Ok(body)) => serde_json::from_slice(&body).map_err(|error| Rejection::Malformed(error.to_string())),
         Ok(Err(error)) if error.status() == StatusCode::PAYLOAD_TOO_LARGE => Err(Rejection::TooLarge),

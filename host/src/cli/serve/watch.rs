@@ -40,14 +40,14 @@ enum Message {
 
 impl Watch {
     /// Returns once every folder is watched.
-    pub fn start(root: &Path) -> Result<(Self, broadcast::Receiver<Arc<Change>>)> {
+    pub fn start(places: Arc<Places>) -> Result<(Self, broadcast::Receiver<Arc<Change>>)> {
         let (inbox, messages) = mpsc::channel();
         let seen = inbox.clone();
         // Opening and reading are not even reported.
         let config = Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
         let watcher = RecommendedWatcher::new(move |event| drop(seen.send(Message::Seen(event))), config)?;
-        let mut lookout = Lookout { watcher, places: Places::new(root), change: Change::default() };
-        lookout.adopt(root)?;
+        let mut lookout = Lookout { watcher, places: places.clone(), change: Change::default() };
+        places.roots.iter().try_for_each(|root| lookout.adopt(root))?;
         lookout.change = Change::default();
 
         let (changes, receiver) = broadcast::channel(BACKLOG);
@@ -74,7 +74,7 @@ impl Drop for Watch {
 
 struct Lookout {
     watcher: RecommendedWatcher,
-    places: Places,
+    places: Arc<Places>,
     /// What has yet to be reported.
     change: Change,
 }

@@ -1,5 +1,7 @@
 //! `purrser mcp`: each verb as a tool of the Model Context Protocol, on standard input and output.
 
+mod stdio;
+
 use std::{process::ExitCode, sync::Arc};
 
 use anyhow::Result;
@@ -14,10 +16,11 @@ use rmcp::{
         self, CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
         PaginatedRequestParams, ServerCapabilities, ServerConfig, ToolAnnotations,
     },
-    service::RequestContext,
+    service::{RequestContext, ServerInitializeError},
 };
 use serde_json::{Value, json};
 
+use self::stdio::Stdio;
 use crate::{
     service::{self, Service},
     tools::Tool,
@@ -36,11 +39,15 @@ fn run(matches: &ArgMatches) -> Result<ExitCode> {
     let service = Arc::new(Service::new(matches)?);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(async {
-        Server(service.clone()).serve(rmcp::transport::stdio()).await?.waiting().await?;
+        match Server(service.clone()).serve(Stdio::open()?).await {
+            // A client may only look, as with `server/discover`, and leave.
+            Err(ServerInitializeError::ConnectionClosed(_)) => {}
+            running => drop(running?.waiting().await?),
+        }
         Ok(ExitCode::SUCCESS)
     });
     runtime.block_on(service.finish_writes());
-    // A read of standard input cannot be cancelled, so it must not be waited for.
+    // Neither a read that nobody awaits nor a client that has stopped reading may hold up the exit.
     runtime.shutdown_background();
     outcome
 }
