@@ -95,7 +95,9 @@ impl<'a> Invocation<'a> {
         let patience = self.patience.min(Instant::now() + INDEX_WAIT);
         loop {
             let finished = self.attempt()?;
-            if finished.code == Some(0) || !finished.complaint.contains("index.lock") {
+            let says = |words| finished.complaint.contains(words);
+            let is_held = says("index.lock") && !says("No space left") && !says("Out of diskspace");
+            if finished.code == Some(0) || !is_held {
                 return Ok(finished);
             }
             let pause = Duration::from_millis(20);
