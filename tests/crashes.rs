@@ -12,10 +12,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-use purrser::{Grants, Options, Project, WriteObserver, catalog::VERBS};
+use purrser::{Envelope, ErrorCode, Grants, Options, Project, WriteObserver, catalog::VERBS};
 use serde_json::{Value, json};
 
-use crate::support::{BINARY, PLAN, Scratch, report};
+use crate::{
+    small_disk::{SmallDisk, Sweep},
+    support::{BINARY, PLAN, Scratch, git, report},
+};
 
 /// A project just before a call, and the call.
 struct Case {
@@ -100,6 +103,10 @@ fn cases() -> Vec<Case> {
 /// The state files, each with its number of lines. Ids and times differ between runs, and this does not.
 type Shape = Vec<(String, usize)>;
 
+fn is_unknown(reply: &Envelope) -> bool {
+    reply.error_code == Some(ErrorCode::OutcomeUnknown)
+}
+
 impl Case {
     fn shell(&self, script: &str) {
         assert!(
@@ -111,7 +118,7 @@ impl Case {
         self.shell("rm -rf project && cp -a start project");
     }
 
-    fn call(&self, observer: Option<WriteObserver>) -> purrser::Envelope {
+    fn call(&self, observer: Option<WriteObserver>) -> Envelope {
         self.scratch
             .project()
             .with(Options { observer, ..self.scratch.options.clone() })
@@ -155,6 +162,36 @@ impl Case {
         (before, after, steps.load(Ordering::SeqCst))
     }
 
+    fn check_reply(&self, reply: &Envelope, before: &Shape, after: &Shape, at: &str) {
+        let is_true = is_unknown(reply) || self.shape() == *if reply.success { after } else { before };
+        assert!(is_true, "{} {at}: {reply}\n{:#?}", self.verb, self.untidiness());
+    }
+
+    /// What git would show its user as wrong or unfinished: changes in each checkout, and its own locks.
+    fn untidiness(&self) -> Vec<String> {
+        let checkouts = self.scratch.git(&["worktree", "list", "--porcelain"]);
+        let folders = checkouts.lines().filter_map(|line| line.strip_prefix("worktree "));
+        let mut found: Vec<_> = folders.map(|folder| git(Path::new(folder), &["status", "--porcelain"])).collect();
+        let mut litter = Command::new("find");
+        litter.args([".git", "-name", "spec-kitty-locks", "-prune", "-o", "-name", "*lock*", "-print"]);
+        found.push(String::from_utf8(litter.current_dir(&self.scratch.root).output().unwrap().stdout).unwrap());
+        self.scratch.git(&["fsck", "--no-dangling"]);
+        found.iter().flat_map(|text| text.lines()).map(String::from).collect()
+    }
+
+    /// Gets a failed commit made, if the mission has packages to write about. Says whether it has.
+    fn write_again(&self) -> bool {
+        let has_packages = self.scratch.root.join(self.scratch.file("lanes.json")).exists();
+        if has_packages {
+            // A full disk also loses the reminder of which authored files wait, so only `tasks` takes them up again.
+            let is_tasks = self.verb == "tasks";
+            let (verb, request) =
+                if is_tasks { ("tasks", json!({})) } else { ("append-history", json!({"wp": "WP03", "note": "On"})) };
+            self.scratch.ok(verb, request);
+        }
+        has_packages
+    }
+
     /// The change is whole or absent. Repeating the call completes it, with no repair and nothing left over.
     fn check_recovery(&self, before: &Shape, after: &Shape, at: &str) {
         // A git that outlives the call holds the call's locks until it ends.
@@ -164,9 +201,9 @@ impl Case {
         let found = self.shape();
         assert!(found == *before || found == *after, "{} {at} left half a change: {found:#?}", self.verb);
         if found == *before || self.verb == "merge-mission" {
-            self.call(None)
-                .into_data()
-                .unwrap_or_else(|reply| panic!("{} {at} cannot be repeated: {reply}", self.verb));
+            self.call(None).into_data().unwrap_or_else(|reply| {
+                panic!("{} {at} cannot be repeated: {reply}\n{:#?}", self.verb, self.untidiness())
+            });
             assert_eq!(self.shape(), *after, "{} {at}", self.verb);
         }
         let root = &self.scratch.root;
@@ -237,13 +274,9 @@ fn every_mutating_verb_survives_a_full_disk_or_a_kill_at_each_step() {
                 }
             };
             let reply = case.call(Some(Arc::new(fail)));
-            let is_unknown = reply.to_string().starts_with("OUTCOME_UNKNOWN");
-            assert!(
-                is_unknown || case.shape() == *if reply.success { &after } else { &before },
-                "{} at step {step}: {reply}",
-                case.verb
-            );
-            case.check_recovery(&before, &after, &format!("failing at step {step}"));
+            let at = format!("failing at step {step}");
+            case.check_reply(&reply, &before, &after, &at);
+            case.check_recovery(&before, &after, &at);
 
             case.reset();
             assert_eq!(case.doomed(step).status().unwrap().code(), None);
@@ -274,4 +307,28 @@ fn every_mutating_verb_survives_kills_at_random_moments() {
         }
     }
     println!("{kills} kills");
+}
+
+#[test]
+#[ignore = "it mounts a filesystem, which takes Linux and user namespaces"]
+fn a_real_full_disk_leaves_every_verb_whole_or_absent() {
+    let Some(disk) = SmallDisk::for_test("crashes::a_real_full_disk_leaves_every_verb_whole_or_absent") else { return };
+    let mut sweep = Sweep::default();
+    for case in cases() {
+        let (before, after, _) = case.rehearse();
+        let usual = case.untidiness();
+        sweep.run(case.verb, |room| {
+            case.reset();
+            let (reply, at) = (disk.with(room, || case.call(None)), room.to_string());
+            case.check_reply(&reply, &before, &after, &at);
+            case.check_recovery(&before, &after, &at);
+            let is_uncommitted = is_unknown(&reply) || reply.data["commit_status"] == "failed";
+            let may_show_changes = is_uncommitted && !case.write_again();
+            let mut untidy = case.untidiness();
+            untidy.retain(|line| !may_show_changes || line.starts_with(".git"));
+            assert!(untidy.len() <= usual.len(), "{} {at} left {untidy:#?} after {reply}", case.verb);
+            reply.success && !is_uncommitted
+        });
+    }
+    sweep.finish();
 }

@@ -1,6 +1,7 @@
 //! End-to-end tests: the real component, real files and real git. They are one program, which links once.
 
 mod lifecycle;
+mod small_disk;
 mod support;
 
 mod analysis;

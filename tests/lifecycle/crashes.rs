@@ -12,12 +12,15 @@ use std::{
     time::Instant,
 };
 
-use purrser::{Options, Project, WriteObserver};
+use purrser::{Envelope, Options, Project, WriteObserver};
 use rustix::process::{Signal, getpid, kill_process};
 use serde_json::{Value, json};
 
 use super::{Tree, for_task};
-use crate::support::Scratch;
+use crate::{
+    small_disk::{SmallDisk, Sweep},
+    support::Scratch,
+};
 
 const ORDER: &str = "PURRSER_TEST_VICTIM";
 
@@ -47,6 +50,14 @@ impl Scene {
         scratch.set_mode("mode", 0o755);
         symlink("src", scratch.root.join("link")).unwrap();
         Self { changed: scratch.tree(), scratch, saved }
+    }
+
+    fn assert_is_true(&self, request: &str, reply: &Envelope) {
+        if reply.data["message"].as_str().is_some_and(|message| message.starts_with("Nothing was")) {
+            self.scratch.assert_tree(&self.changed);
+            assert_eq!(self.scratch.checkpoints().len(), 2);
+        }
+        self.assert_nothing_is_lost(request, reply.success);
     }
 
     /// Checks that the request happened wholly or not at all, and that both trees can be had back.
@@ -150,17 +161,30 @@ fn a_disk_that_fills_at_any_step_loses_nothing() {
             let (verb, fields) = for_task(request, fields.clone());
             let reply = scene.scratch.call(&verb, fields);
             scene.scratch.options.observer = None;
-            if reply.data["message"].as_str().is_some_and(|message| message.starts_with("Nothing was")) {
-                scene.scratch.assert_tree(&scene.changed);
-                assert_eq!(scene.scratch.checkpoints().len(), 2);
-            }
-            scene.assert_nothing_is_lost(request, reply.success);
+            scene.assert_is_true(request, &reply);
             if steps.load(Ordering::SeqCst) <= step {
                 assert!(reply.success && step > 5, "{request} at step {step}: {reply}");
                 break;
             }
         }
     }
+}
+
+#[test]
+#[ignore = "it mounts a filesystem, which takes Linux and user namespaces"]
+fn a_real_full_disk_loses_nothing() {
+    let Some(disk) = SmallDisk::for_test("lifecycle::crashes::a_real_full_disk_loses_nothing") else { return };
+    let mut sweep = Sweep::default();
+    for (request, fields) in requests() {
+        sweep.run(request, |room| {
+            let (scene, (verb, fields)) = (Scene::new(), for_task(request, fields.clone()));
+            let reply = disk.with(room, || scene.scratch.call(&verb, fields.clone()));
+            assert!(reply.success || reply.to_string().contains("No space left"), "{request} {room}: {reply}");
+            scene.assert_is_true(request, &reply);
+            reply.success
+        });
+    }
+    sweep.finish();
 }
 
 /// `PURRSER_KILLS` asks for more of them.
