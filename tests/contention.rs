@@ -1,8 +1,9 @@
 //! Many processes at once.
 
 use std::{
+    env,
     fs::File,
-    process::Stdio,
+    process::{Command, Stdio},
     sync::atomic::{AtomicBool, Ordering},
     thread,
     time::Duration,
@@ -10,7 +11,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use crate::support::{Scratch, parsed, policy};
+use crate::support::{BINARY, Scratch, parsed, policy};
 
 /// Starts every command line before it waits for any.
 fn at_once(scratch: &Scratch, lines: impl Iterator<Item = String>) -> Vec<Value> {
@@ -93,6 +94,61 @@ fn every_acknowledged_write_is_there_once_and_no_reader_sees_half_of_one() {
         assert_eq!(history.matches(&format!("mark-{n}.")).count(), 1);
     }
     assert_eq!(scratch.git(&["status", "--porcelain"]), "");
+}
+
+/// One caller's turn at writing to the mission. Gives its mark, if the write was acknowledged.
+fn leave_mark(scratch: &Scratch, program: &str, caller: usize, turn: usize) -> Option<String> {
+    let mark = format!("mark-{caller}-{turn}.");
+    let line = match (caller + turn) % 3 {
+        0 => format!("transition --wp WP03 --to blocked --force --note {mark}"),
+        1 => format!("open-decision --origin plan --step-id s --input-key k{caller}x{turn} --question {mark}"),
+        _ => format!("append-history --wp WP01 --note {mark}"),
+    };
+    let mut command = Command::new(program);
+    command.arg("orchestrator-api").args(line.split(' ')).args(["--mission", &scratch.mission, "--actor", "a"]);
+    if !line.starts_with("append-history") {
+        command.args(["--policy", &policy().to_string()]);
+    }
+    // Spec Kitty must reach neither the network nor the settings of whoever runs this.
+    command.env_clear().env("PATH", env::var_os("PATH").unwrap()).env("HOME", scratch.folder.path());
+    command.envs([("SPEC_KITTY_NO_UPGRADE_CHECK", "1"), ("SPEC_KITTY_SYNC_DISABLE", "1"), ("SPEC_KITTY_NO_NAG", "1")]);
+    let output = command.envs([("SPEC_KITTY_ENABLE_SAAS_SYNC", "0")]).current_dir(&scratch.root).output().unwrap();
+    if !output.status.success() {
+        println!("{program} {line}: {output:?}");
+    }
+    output.status.success().then_some(mark)
+}
+
+#[test]
+#[ignore = "it needs Spec Kitty: set PURRSER_PEER to the full path of `spec-kitty`"]
+fn spec_kitty_and_purrser_lose_none_of_each_others_writes() {
+    const CALLERS: usize = 32;
+    const PEER_TURNS: usize = 6;
+    let peer = env::var("PURRSER_PEER").expect("PURRSER_PEER must be the full path of `spec-kitty`");
+    let (scratch, is_over) = (Scratch::finalized("lanes"), AtomicBool::new(false));
+    let ours = |caller| {
+        let turns = (0..).take_while(|_| !is_over.load(Ordering::Relaxed));
+        // The pauses leave Spec Kitty, which gives up on a busy lock, a fair chance.
+        let pause = |_: &usize| thread::sleep(Duration::from_millis(fastrand::u64(..3000)));
+        turns.inspect(pause).map(|turn| leave_mark(&scratch, BINARY, caller, turn)).collect::<Vec<_>>()
+    };
+    let theirs = |caller| (0..PEER_TURNS).map(|turn| leave_mark(&scratch, &peer, caller, turn)).collect::<Vec<_>>();
+    let [ours, theirs] = thread::scope(|scope| {
+        let ours: Vec<_> = (0..CALLERS).map(|caller| scope.spawn(move || ours(caller))).collect();
+        let theirs = [CALLERS, CALLERS + 1].map(|caller| scope.spawn(move || theirs(caller))).map(|it| it.join());
+        is_over.store(true, Ordering::Relaxed);
+        let ours: Vec<_> = ours.into_iter().flat_map(|caller| caller.join().unwrap()).collect();
+        [ours, theirs.into_iter().flat_map(Result::unwrap).collect()]
+    });
+
+    let acknowledged = theirs.iter().flatten().count();
+    println!("Purrser made {} writes, and Spec Kitty {acknowledged} of {}", ours.len(), theirs.len());
+    assert!(ours.iter().all(Option::is_some) && acknowledged >= PEER_TURNS);
+    let log = scratch.read(scratch.file("status.events.jsonl"));
+    for mark in ours.iter().chain(&theirs).flatten() {
+        assert_eq!(log.lines().filter(|line| line.contains(mark)).count(), 1, "{mark}");
+    }
+    assert_eq!(scratch.ok("doctor", json!({}))["findings"], json!([]));
 }
 
 #[test]
