@@ -58,10 +58,12 @@ fn the_graph_has_an_arrow_for_each_dependency() {
 fn a_missions_text_stays_text() {
     let scratch = Scratch::finalized("lanes");
     scratch.edit(scratch.file("tasks/WP01.md"), "Write store", r#""\e[2J\u009b\u202e\"]\nclick n0 <b>é""#);
+    scratch.edit(scratch.file("tasks/WP02.md"), "Write cli", "direction LR");
     let (board, graph) = (shown(&scratch, &["board", "--mission=todo"]), shown(&scratch, &["graph", "--mission=todo"]));
     assert!(board.contains("\u{fffd}[2J\u{fffd}\u{fffd}\"] click n0 <b>é\n"), "{board}");
     assert!(
-        graph.contains("[\"WP01 \u{fffd}#91;2J\u{fffd}\u{fffd}#34;#93; click n0 #60;b#62;é<br>planned\"]\n"),
+        graph.contains("[\"WP01 \u{fffd}#91;2J\u{fffd}\u{fffd}#34;#93; click n0 #60;b#62;é<br>planned\"]\n")
+            && !graph.contains("direction"),
         "{graph}"
     );
 

@@ -66,6 +66,9 @@ impl From<GitError> for Refusal {
                 Code::DeadlineExceeded.because("Git did not finish in time. Allow more with --timeout.")
             }
             GitError::Failed(detail) => Code::GitFailed.because(format!("Git failed: {detail}")),
+            GitError::Interrupted(detail) => Code::OutcomeUnknown.because(format!(
+                "Git stopped while it was checking files out. Repeat the call to finish that. {detail}"
+            )),
         }
     }
 }

@@ -43,7 +43,7 @@ fn the_api_needs_the_token_and_the_page_does_not() {
             server.send(line, &[("Authorization", offered)], b"").assert_rejected(401, "USAGE_ERROR");
         }
     }
-    for (path, kind) in [("", "html"), ("app.js", "javascript"), ("app.css", "css"), ("worker.js", "javascript")] {
+    for (path, kind) in [("", "html"), ("app.js", "javascript"), ("app.css", "css")] {
         let page = server.send(&format!("GET /{path}"), &[("Authorization", "")], b"");
         assert_eq!(page.status, 200);
         for header in [&format!("content-type: text/{kind}"), "default-src 'none'", "nosniff"] {

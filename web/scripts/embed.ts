@@ -5,7 +5,7 @@ import { basename } from "node:path";
 
 const EMBEDDED = "../host/dashboard";
 
-for (const built of ["dashboard/index.html", "dist/app.js", "dist/app.css", "dist/worker.js"]) {
+for (const built of ["dashboard/index.html", "dist/app.js", "dist/app.css"]) {
   const embedded = `${EMBEDDED}/${basename(built)}`;
   if (!process.argv.includes("--check")) {
     mkdirSync(EMBEDDED, { recursive: true });

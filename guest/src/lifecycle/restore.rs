@@ -90,10 +90,13 @@ pub fn carry_out(session: &mut Session, order: &Order) -> Result<Reply> {
     let is_repeat =
         task.restoring.is_some_and(|begun| (begun.checkpoint_id, begun.is_rollback) == (target.id, order.is_rollback));
     // A restore that cannot be finished must not stand in the way of one that can.
-    let finished = if order.dry_run { Ok(None) } else { finish_interrupted(session) };
+    let finished = if order.dry_run { None } else { finish_interrupted(session).unwrap_or_default() };
     let mut restored = match finished {
-        Ok(Some(restored)) if is_repeat => restored,
-        _ => restore_afresh(session, &target, order)?,
+        Some(restored) if is_repeat => restored,
+        other => {
+            session.finished = other;
+            restore_afresh(session, &target, order)?
+        }
     };
     if order.is_rollback {
         restored.worktrees_untouched = worktrees(session.project, &session.task).unwrap_or_default();

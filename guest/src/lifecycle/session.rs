@@ -25,7 +25,7 @@ pub struct Session<'a> {
     /// How long the history was when the request began.
     known_events: usize,
     /// The interrupted restore that this request finished first.
-    finished: Option<Restored>,
+    pub finished: Option<Restored>,
 }
 
 /// Answers a request that may change a task. If `work` refuses, nothing that it has not stored is kept.

@@ -116,13 +116,10 @@ fn land(mission: &Mission, log: &Log, target: &str, strategy: Strategy, dry_run:
         return Ok((landing, result));
     }
     let moved = if dry_run { Ok(()) } else { git::advance_branch(target, &landing.target_tip, &result) };
-    if let Err(GitError::TimedOut) = moved {
-        return Err(Code::OutcomeUnknown.because(format!(
-            "Time ran out while {target} was being checked out. See `git status`, then repeat the call."
-        )));
-    }
     // Git itself refuses to overwrite local changes. This names them, and finds them for a dry run too.
-    if (dry_run || moved.is_err()) && mission.project.current_branch()?.as_deref() == Some(target) {
+    if (dry_run || matches!(moved, Err(GitError::Failed(_))))
+        && mission.project.current_branch()?.as_deref() == Some(target)
+    {
         let edited: HashSet<_> = git::changed_files(None, &[])?.into_iter().map(|file| file.path).collect();
         let mut in_the_way = git::paths_changed(&landing.target_tip, &result)?;
         in_the_way.retain(|path| edited.contains(path));

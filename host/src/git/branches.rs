@@ -1,6 +1,6 @@
 use std::{fmt::Write, path::PathBuf};
 
-use super::{Git, Result, branch_reference, object};
+use super::{Git, Result, branch_reference, debris::Moment, object};
 use crate::sandbox::wit::git::GitError;
 
 impl Git<'_> {
@@ -21,10 +21,11 @@ impl Git<'_> {
         if self.repository.is_rebasing(&reference) {
             return Err(GitError::Failed(format!("{branch} is being rebased. Finish or abort that first")));
         }
-        let moved = if let Some(checkout) = self.checkout_of(branch)? {
+        let (checkout, began) = (self.checkout_of(branch)?, Moment::now()?);
+        let moved = if let Some(checkout) = &checkout {
             // The branch's own merge options, or `pull.twohead`, could turn this into a squash or a new commit.
             let merge =
-                self.command_in(&checkout, &["-c", &format!("branch.{branch}.mergeOptions="), "merge", "--quiet"]);
+                self.command_in(checkout, &["-c", &format!("branch.{branch}.mergeOptions="), "merge", "--quiet"]);
             merge.arguments(["--ff-only", "--strategy=ort", "--no-autostash", "--no-overwrite-ignore", new]).output()
         } else if self.is_ancestor(old, new)? {
             self.command(&["update-ref", "-m", "purrser: fast-forward", &reference, new, old]).output()
@@ -32,10 +33,16 @@ impl Git<'_> {
             Err(GitError::Failed(format!("{branch} would lose commits")))
         };
         // The branch says what happened, and not the exit code: a post-merge hook may hang after it has moved.
-        match self.branch_tip(branch)? {
-            Some(tip) if tip == new => Ok(()),
-            Some(tip) if moved.is_ok() && self.is_ancestor(new, &tip)? => Ok(()),
-            _ => moved.and(Err(GitError::Failed(format!("git reported no fault, but {branch} is not at {new}")))),
+        let tidy = self.tidying();
+        let error = match (tidy.branch_tip(branch)?, moved) {
+            (Some(tip), _) if tip == new => return Ok(()),
+            (Some(tip), Ok(_)) if tidy.is_ancestor(new, &tip)? => return Ok(()),
+            (_, Ok(_)) => GitError::Failed(format!("git reported no fault, but {branch} is not at {new}")),
+            (_, Err(error)) => error,
+        };
+        match checkout.map(|checkout| tidy.clear_failed_checkout(&checkout, old, new, began)) {
+            None | Some(Ok(false)) => Err(error),
+            Some(Ok(true) | Err(_)) => Err(GitError::Interrupted(error.into_reason())),
         }
     }
 

@@ -1,15 +1,9 @@
 //! Commits named files, and leaves everything else in the index as it was.
 
-use std::{
-    collections::BTreeSet,
-    time::{Duration, Instant},
-};
+use std::collections::BTreeSet;
 
 use super::{Git, Repository, Result};
 use crate::sandbox::wit::git::{ChangedFile, GitError};
-
-/// The time to undo a failed commit's staging, which may be needed after the deadline.
-const TIDYING: Duration = Duration::from_millis(150);
 
 impl Git<'_> {
     pub fn changed_files(&self, checkout: &Repository, under: &[String]) -> Result<Vec<ChangedFile>> {
@@ -35,7 +29,7 @@ impl Git<'_> {
         let added = if new.is_empty() { Ok(String::new()) } else { run(&["add"]).many_paths(new.clone()).output() };
         let outcome = added.and_then(|_| run(&commit).many_paths(files.iter().map(|file| &file.path)).output());
 
-        let tidy = Git { patience: self.patience.max(Instant::now() + TIDYING), ..*self };
+        let tidy = self.tidying();
         let after = tidy.head(checkout)?.commit.filter(|after| Some(after) != before.as_ref());
         match (outcome, after) {
             (Ok(_), Some(commit)) => {

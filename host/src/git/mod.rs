@@ -2,6 +2,7 @@
 
 mod branches;
 mod commits;
+mod debris;
 mod drivers;
 mod objects;
 mod process;
@@ -11,7 +12,7 @@ mod worktrees;
 
 use std::{
     path::{Path, PathBuf},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 pub use repository::Repository;
@@ -26,6 +27,9 @@ use crate::{
 
 type Result<T> = std::result::Result<T, GitError>;
 
+/// The time to clear up after a command that failed, which may be needed after the deadline.
+const TIDYING: Duration = Duration::from_millis(150);
+
 /// A repository, and how long its commands may take.
 #[derive(Clone, Copy)]
 pub struct Git<'a> {
@@ -36,6 +40,10 @@ pub struct Git<'a> {
 }
 
 impl Git<'_> {
+    fn tidying(&self) -> Self {
+        Self { patience: self.patience.max(Instant::now() + TIDYING), ..*self }
+    }
+
     fn worktree_path(&self, name: &str) -> Result<PathBuf> {
         if !layout::is_plain_name(name) {
             return Err(GitError::Failed(format!("`{name}` is not a plain folder name")));
@@ -80,5 +88,14 @@ fn object(id: &str) -> Result<&str> {
 impl From<std::io::Error> for GitError {
     fn from(error: std::io::Error) -> Self {
         Self::Failed(error.to_string())
+    }
+}
+
+impl GitError {
+    pub fn into_reason(self) -> String {
+        match self {
+            Self::TimedOut => "time ran out".to_owned(),
+            Self::Failed(reason) | Self::Interrupted(reason) => reason,
+        }
     }
 }

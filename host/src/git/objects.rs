@@ -1,6 +1,6 @@
 //! History and merges in the object store alone. Nothing here touches a branch or a file.
 
-use super::{Git, Result, drivers, object};
+use super::{Git, Result, debris::Moment, drivers, object, process::text};
 use crate::sandbox::wit::git::{CommitMessage, CommitSummary, GitError, MergedTree};
 
 impl Git<'_> {
@@ -29,12 +29,18 @@ impl Git<'_> {
         let base = base.map(object).transpose()?.map(|base| format!("--merge-base={base}"));
         let merge = self.command(&[]).arguments(drivers::as_plain_text());
         let merge = merge.arguments(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"]);
-        let finished = merge.arguments(base).arguments([object(ours)?, object(theirs)?]).finish()?;
+        let began = Moment::now()?;
+        let finished = merge.arguments(base).arguments([object(ours)?, object(theirs)?]).finish();
+        // A conflict is no failure, and leaves nothing. The copies that are there then belong to other calls.
+        if !finished.as_ref().is_ok_and(|finished| matches!(finished.code, Some(0 | 1))) {
+            self.clear_failed_merge(began);
+        }
+        let finished = finished?;
         if finished.code == Some(128) && self.repository.common_dir.join("shallow").exists() {
             return Err(GitError::Failed("this clone is too shallow to merge in. Run `git fetch --unshallow`".into()));
         }
         let conflicted = finished.code == Some(1) && !finished.output.is_empty();
-        let listing = if conflicted { finished.output } else { finished.into_output()? };
+        let listing = if conflicted { text(&finished.output) } else { finished.into_output()? };
         let mut fields = listing.split('\0').filter(|field| !field.is_empty()).map(String::from);
         let tree = object(&fields.next().unwrap_or_default())?.to_owned();
         let mut conflicts: Vec<_> = fields.collect();

@@ -47,7 +47,7 @@ pub struct Invocation<'a> {
 
 pub struct Finished {
     pub code: Option<i32>,
-    pub output: String,
+    pub output: Vec<u8>,
     complaint: String,
 }
 
@@ -137,19 +137,19 @@ impl<'a> Invocation<'a> {
         let child = os::spawn_holding(&mut self.command, &self.locks);
         let child = child.map_err(|error| GitError::Failed(format!("git cannot be started: {error}")))?;
         let status = os::wait_or_end(child, self.patience, os::Leftovers::Spare)?.ok_or(GitError::TimedOut)?;
-        Ok(Finished { code: status.code(), output: read(output)?, complaint: read(complaint)? })
+        Ok(Finished { code: status.code(), output: read(output)?, complaint: text(&read(complaint)?) })
     }
 }
 
 impl Finished {
     pub fn into_output(self) -> Result<String> {
         if self.code == Some(0) {
-            return Ok(self.output);
+            return Ok(text(&self.output));
         }
         if let Some(first) = self.complaint.lines().next().filter(|_| self.code == Some(USAGE_EXIT)) {
             return Err(GitError::Failed(format!("this git seems too old. Install 2.40 or later ({first})")));
         }
-        let said = format!("{}\n{}", self.complaint.trim(), self.output.trim());
+        let said = format!("{}\n{}", self.complaint.trim(), text(&self.output).trim());
         let detail = said[said.ceil_char_boundary(said.len().saturating_sub(MOST_DETAIL))..].trim();
         Err(GitError::Failed(
             if detail.is_empty() { "git, or a hook, failed and did not say why" } else { detail }.to_owned(),
@@ -171,9 +171,13 @@ fn literal(path: &String) -> String {
     format!(":(literal){path}")
 }
 
-fn read(mut file: File) -> io::Result<String> {
+fn read(mut file: File) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.rewind()?;
     file.read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(bytes)
+}
+
+pub fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
 }

@@ -106,13 +106,9 @@ impl Host for Sandbox {
     }
 
     fn remove_worktrees(&mut self, names: Vec<String>) -> Vec<Option<String>> {
-        let reason = |error| match error {
-            GitError::TimedOut => "time ran out".to_owned(),
-            GitError::Failed(reason) => reason,
-        };
         let outcomes = self.change(|git| Ok(git.remove_worktrees(&names)));
         let outcomes = outcomes.unwrap_or_else(|error| vec![Err(error); names.len()]);
-        outcomes.into_iter().map(|outcome| outcome.err().map(reason)).collect()
+        outcomes.into_iter().map(|outcome| outcome.err().map(GitError::into_reason)).collect()
     }
 
     fn commits(&mut self, tips: Vec<String>, excluding: Vec<String>) -> Result<Vec<CommitSummary>> {

@@ -18,7 +18,7 @@ use rmcp::{
     },
     service::{RequestContext, ServerInitializeError},
 };
-use serde_json::{Value, json};
+use serde_json::json;
 
 use self::stdio::Stdio;
 use crate::{
@@ -93,21 +93,7 @@ impl ServerHandler for Server {
 fn tool(verb: &'static Verb) -> model::Tool {
     // Only a push reaches past the project.
     let hints = ToolAnnotations::new().read_only(verb.access == Access::Read).open_world(verb.field("push").is_some());
-    let mut reply = schema::reply(verb);
-    drop_rust_formats(&mut reply);
     model::Tool::new(verb.name, verb.doc, model::object(schema::request(verb)))
-        .with_raw_output_schema(Arc::new(model::object(reply)))
+        .with_raw_output_schema(Arc::new(model::object(schema::reply(verb))))
         .with_annotations(hints)
-}
-
-/// Clients warn about each `format` that they do not know, and `minimum` says as much as `uint` does.
-fn drop_rust_formats(schema: &mut Value) {
-    match schema {
-        Value::Object(keywords) => {
-            keywords.retain(|name, value| name != "format" || !value.as_str().is_some_and(|it| it.starts_with("uint")));
-            keywords.values_mut().for_each(drop_rust_formats);
-        }
-        Value::Array(schemas) => schemas.iter_mut().for_each(drop_rust_formats),
-        _ => {}
-    }
 }

@@ -2,16 +2,15 @@
 
 use axum::{Router, http::header::CONTENT_TYPE, routing::get};
 
-/// The page may load its own files, run its component and call this server. No other page may frame it.
-pub const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; \
-    img-src 'self' data:; connect-src 'self'; worker-src 'self'; base-uri 'none'; form-action 'none'; \
+/// The page may load its own files and call this server. No other page may frame it.
+pub const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
+    img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; \
     frame-ancestors 'none'";
 
-static FILES: [(&str, &str, &[u8]); 4] = [
+static FILES: [(&str, &str, &[u8]); 3] = [
     ("/", "text/html; charset=utf-8", include_bytes!("../../../dashboard/index.html")),
     ("/app.css", "text/css; charset=utf-8", include_bytes!("../../../dashboard/app.css")),
     ("/app.js", "text/javascript; charset=utf-8", include_bytes!("../../../dashboard/app.js")),
-    ("/worker.js", "text/javascript; charset=utf-8", include_bytes!("../../../dashboard/worker.js")),
 ];
 
 pub fn router<S: Clone + Send + Sync + 'static>() -> Router<S> {

@@ -44,5 +44,7 @@ fn flowchart(packages: &[Package]) -> String {
 /// Punctuation becomes Mermaid's numeric entities, which are never syntax, Markdown or HTML.
 fn label(text: &str) -> String {
     let is_plain = |c: char| !c.is_ascii_punctuation() || ",.-".contains(c);
-    inert(text).chars().map(|c| if is_plain(c) { c.to_string() } else { format!("#{};", u32::from(c)) }).collect()
+    let entities = |c| if is_plain(c) { c.to_string() } else { format!("#{};", u32::from(c)) };
+    // Mermaid takes `direction LR` for a command wherever it stands.
+    inert(text).chars().map(entities).collect::<String>().replace("direction", "directio#110;")
 }
