@@ -20,8 +20,12 @@ for await (const line of createInterface(process.stdin)) {
   const { verb, request, reload } = JSON.parse(line);
   if (reload) {
     if (!memory) throw new Error("A project on disk needs no reload.");
-    const gone = Object.keys(memory.files()).filter(isShared).map((path) => [path, null]);
-    await memory.write(Object.fromEntries([...gone, ...Object.entries(filesIn(folder)).filter(([path]) => isShared(path))]));
+    const gone = Object.keys(memory.files())
+      .filter(isShared)
+      .map((path) => [path, null]);
+    await memory.write(
+      Object.fromEntries([...gone, ...Object.entries(filesIn(folder)).filter(([path]) => isShared(path))]),
+    );
     print({ ready: true });
   } else {
     const start = performance.now();

@@ -36,7 +36,7 @@ pub fn build(mode: Mode) -> Result<()> {
     }
     let mut schemas = guest_cargo()?;
     schemas.args(["run", "--quiet", "--locked", "--package", "purrser-guest", "--example", "reply_schemas"]);
-    let schemas = schemas.env("CARGO_PROFILE_DEV_DEBUG", "0").stderr(Stdio::inherit()).output()?;
+    let schemas = schemas.env("CARGO_PROFILE_DEV_OPT_LEVEL", "0").stderr(Stdio::inherit()).output()?;
     ensure!(schemas.status.success(), "the reply schemas could not be generated");
     store("host/component/replies.json", &schemas.stdout, mode)?;
     store(fingerprint::RECORDED, if mode == Mode::Quick { "a quick build\n" } else { &sources }.as_bytes(), mode)

@@ -31,7 +31,7 @@ fn main() -> Result<()> {
 /// The test that checks the page is also what writes it.
 fn write_reference() -> Result<()> {
     let mut test = Command::new("cargo");
-    test.args(["test", "--release", "--test", "end_to_end", "the_reference_page"]).env("PURRSER_WRITE_REFERENCE", "1");
+    test.args(["test", "--test", "end_to_end", "the_reference_page"]).env("PURRSER_WRITE_REFERENCE", "1");
     ensure!(test.status()?.success(), "the reference could not be written");
     Ok(())
 }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     decisions::Ledger,
-    design::{active_types, analysis::charter, templates::Template},
+    design::{active_types, inputs::charter, templates::Template},
     formats::{json, sha256},
     log::Log,
     mission::{Mission, MissionType},

@@ -1,18 +1,19 @@
 //! `analysis-report.md`. Purrser does no analysis: it stores a verdict, and knows when that is stale.
 
-use std::borrow::Cow;
-
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 pub use super::findings::Verdict;
-use super::findings::{self, Finding};
+use super::{
+    findings::{self, Finding},
+    inputs,
+};
 use crate::{
     formats::{
         frontmatter::{self, Document},
         json::Object,
-        lines_with_endings, sha256, with_line_feeds,
+        with_line_feeds,
     },
     host::types,
     mission::{Committed, Identity, Mission, Pending, file},
@@ -21,9 +22,6 @@ use crate::{
     refusal::{Code, Result, filled},
     requests::design::RecordAnalysisRequest,
 };
-
-const INPUTS: [&str; 3] = [file::SPEC, file::PLAN, file::TASKS];
-const CHARTERS: [&str; 2] = [".kittify/charter/charter.yaml", ".kittify/charter/charter.md"];
 
 #[derive(Serialize, JsonSchema)]
 pub struct Recorded {
@@ -55,8 +53,8 @@ pub fn record_analysis(project: &Project, request: RecordAnalysisRequest) -> Res
 fn record(mission: &Mission, submitted: &types::Document, agent: &str) -> Result<Committed<Recorded>> {
     let (findings, others, body) = validate(submitted)?;
     let verdict = Verdict::of(&findings);
-    let inputs = input_artifacts(mission)?;
-    if let Some(name) = INPUTS.iter().find(|name| inputs[name]["sha256"].is_null()) {
+    let inputs = inputs::describe(mission)?;
+    if let Some(name) = inputs::REQUIRED.iter().find(|name| inputs[name]["sha256"].is_null()) {
         let message = format!("{} is missing, so there is nothing to record an analysis of.", mission.path(name));
         return Err(Code::RecordAnalysisWriteNotConfirmed.because(message).with("submitted_verdict", verdict));
     }
@@ -131,77 +129,11 @@ impl Analysis {
         let Some(text) = files::text(&path)? else { return Ok(None) };
         let fields = Document::parse(&text).map_err(|error| error.in_file(&path))?.map(|document| document.fields);
         let fields = Value::from(fields.unwrap_or_default());
-        let (current, mut stale) = (input_artifacts(mission)?, false);
-        for name in INPUTS.iter().chain(&["charter"]) {
-            let recorded = &fields["input_artifacts"][name]["sha256"];
-            stale = stale
-                || (*recorded != current[name]["sha256"]
-                    && !differs_in_line_endings(&current[name]["path"], recorded)?);
-        }
         Ok(Some(Self {
             verdict: findings::word(&fields["verdict"]).unwrap_or(Verdict::Unknown),
-            stale,
+            stale: inputs::have_changed(mission, &fields["input_artifacts"])?,
             generated_at: fields["generated_at"].as_str().map(String::from),
             findings: fields["findings"].as_array().into_iter().flatten().filter_map(Finding::parse).collect(),
         }))
     }
-}
-
-/// A checkout on another system changes the bytes, and not the design.
-fn differs_in_line_endings(path: &Value, recorded: &Value) -> Result<bool> {
-    let Some(bytes) = path.as_str().map_or(Ok(None), |path| files::bytes(path, files::DOCUMENT_LIMIT))? else {
-        return Ok(false);
-    };
-    let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n");
-    Ok(*recorded == sha256(&text) || *recorded == sha256(text.replace('\n', "\r\n")))
-}
-
-/// The project's charter: its path and its bytes.
-pub fn charter() -> Result<Option<(&'static str, Vec<u8>)>> {
-    let read = |path| files::bytes(path, files::DOCUMENT_LIMIT).map(|bytes| Some((path, bytes?))).transpose();
-    CHARTERS.into_iter().find_map(read).transpose()
-}
-
-fn input_artifacts(mission: &Mission) -> Result<Value> {
-    let mut inputs = Object::new();
-    for name in INPUTS {
-        let path = mission.path(name);
-        let hash = match name {
-            file::TASKS => files::text(&path)?.map(|text| sha256(without_progress(&text))),
-            _ => files::bytes(&path, files::DOCUMENT_LIMIT)?.map(sha256),
-        };
-        inputs.insert(name.into(), json!({"path": path, "sha256": hash}));
-    }
-    let (path, bytes) = charter()?.unzip();
-    inputs.insert("charter".into(), json!({"path": path, "sha256": bytes.map(sha256)}));
-    Ok(inputs.into())
-}
-
-/// Ticking a task off is not a change of design.
-fn without_progress(tasks: &str) -> String {
-    let has_returns = memchr::memchr(b'\r', tasks.as_bytes()).is_some();
-    let tasks = if has_returns { &tasks.replace("\r\n", "\n").replace('\r', "\n") } else { tasks };
-    let mut unticked = String::with_capacity(tasks.len());
-    for line in lines_with_endings(tasks) {
-        let has_box = memchr::memchr(b'[', line.as_bytes()).is_some();
-        if has_box { unticked.push_str(&untick(line)) } else { unticked.push_str(line) }
-    }
-    unticked
-}
-
-fn untick(line: &str) -> String {
-    let item = line
-        .trim_start()
-        .strip_prefix(['-', '*'])
-        .map(str::trim_start)
-        .filter(|item| item.starts_with("[x]") || item.starts_with("[X]"));
-    let line = item.map_or(line.to_owned(), |item| [&line[..line.len() - item.len()], "[ ]", &item[3..]].concat());
-    if !line.contains('|') {
-        return line;
-    }
-    let cell = |cell| match str::trim(cell) {
-        mark @ ("[x]" | "[X]" | "[D]" | "[P]") => Cow::Owned(cell.replace(mark, "[ ]")),
-        _ => Cow::Borrowed(cell),
-    };
-    line.split('|').map(cell).collect::<Vec<_>>().join("|")
 }

@@ -3,6 +3,7 @@
 pub mod analysis;
 mod branch_keys;
 pub mod findings;
+pub mod inputs;
 mod plan;
 mod prerequisites;
 mod specify;

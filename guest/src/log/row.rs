@@ -105,7 +105,7 @@ fn annotation(keys: &Keys) -> Result<Kind, String> {
 
 fn transition(keys: &Keys) -> Result<Kind, String> {
     let state = |key, raw: Option<&RawValue>| {
-        serde_json::from_str(raw.map_or("", RawValue::get)).map_err(|_| format!("has no valid state in `{key}`"))
+        text(raw).and_then(|name| State::named(&name)).ok_or_else(|| format!("has no valid state in `{key}`"))
     };
     let to = state("to_lane", keys.to_lane)?;
     let is_given = |reason: &str| {

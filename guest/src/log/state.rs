@@ -48,10 +48,14 @@ impl State {
         }
     }
 
+    pub fn named(name: &str) -> Option<Self> {
+        Self::VISIBLE.into_iter().chain([Self::Genesis]).find(|state| state.name() == name)
+    }
+
     /// As a caller may type it.
     pub fn typed(text: &str) -> Option<Self> {
         let name = text.trim().to_ascii_lowercase();
-        Self::VISIBLE.into_iter().find(|state| state.name() == name).or((name == "doing").then_some(Self::InProgress))
+        Self::named(&name).filter(|state| *state != Self::Genesis).or((name == "doing").then_some(Self::InProgress))
     }
 
     pub fn is_approved_or_done(self) -> bool {

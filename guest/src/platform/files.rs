@@ -93,8 +93,11 @@ fn open(folder: &Descriptor, path: &str) -> std::result::Result<Descriptor, Erro
 fn read_from(path: &str, start: u64, length: u64) -> Result<Option<Vec<u8>>> {
     within(path, |folder, path| {
         let file = open(folder, path)?;
-        // The file may have been replaced since it was measured, so only its end says when to stop.
         let mut bytes = file.read(length + 1, start)?.0;
+        // The file may have been replaced since it was measured, and a host may cut a read short at some round size.
+        if bytes.len() as u64 == length && !length.is_multiple_of(512) {
+            return Ok(bytes);
+        }
         bytes.reserve((length as usize).saturating_sub(bytes.len()));
         loop {
             let wanted = length.saturating_sub(bytes.len() as u64).max(4096);

@@ -33,10 +33,12 @@ export function findRepository(root: string): Repository | undefined {
 
 function head(checkout: string) {
   if (!existsSync(join(checkout, ".git"))) return undefined;
-  const gitFolder = git(checkout, "rev-parse", "--absolute-git-dir") ?? "";
+  // One process tells all three. Before the first commit it tells only the folder.
+  const all = git(checkout, "rev-parse", "--absolute-git-dir", "--revs-only", "HEAD", "--symbolic-full-name", "HEAD");
+  const [gitFolder = "", commit, name = git(checkout, "symbolic-ref", "--quiet", "HEAD")] = all?.split("\n") ?? [];
   return {
-    branch: git(checkout, "symbolic-ref", "--quiet", "HEAD")?.replace("refs/heads/", ""),
-    commit: git(checkout, "rev-parse", "--quiet", "--verify", "HEAD"),
+    branch: name?.startsWith("refs/heads/") ? name.replace("refs/heads/", "") : undefined,
+    commit,
     busy: UNDER_WAY.some((marker) => existsSync(join(gitFolder, marker))),
   };
 }

@@ -10,7 +10,7 @@ import { type Caller, POLICY } from "../../dashboard/demo/tell.js";
 import { verbs } from "../../src/generated/component.js";
 import type { Files } from "../../src/memory-project.js";
 
-export const BIN_DIR = resolve(process.env.PURRSER_BIN_DIR ?? "../target/release");
+export const BIN_DIR = resolve(process.env.PURRSER_BIN_DIR ?? "../target/debug");
 export const BINARY = join(BIN_DIR, "purrser");
 
 // The settings of whoever runs the tests stay out of them.

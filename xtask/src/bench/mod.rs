@@ -49,7 +49,7 @@ impl Settings {
 }
 
 pub fn run(arguments: &[&str]) -> Result<()> {
-    let binaries = env::current_exe()?.parent().context("no folder")?.to_owned();
+    let binaries = env::current_exe()?.parent().context("no folder")?.with_file_name("release");
     let mut settings = Settings { binaries, peer: None, missions: None, tree: None, runs: 15 };
     let (mut chosen, mut builds, mut arguments) = (Vec::new(), true, arguments.iter());
     while let Some(&argument) = arguments.next() {
@@ -68,7 +68,8 @@ pub fn run(arguments: &[&str]) -> Result<()> {
         }
     }
     if builds {
-        let build = Command::new("cargo").args(["build", "--release", "--bin", "purrser", "--examples"]).status()?;
+        let build =
+            Command::new("cargo").args(["build", "--release", "--bin", "purrser", "--example", "call"]).status()?;
         ensure!(build.success(), "the build failed");
         for arguments in [&["ci", "--silent"][..], &["run", "--silent", "build"]] {
             ensure!(Command::new("npm").args(arguments).current_dir("web").status()?.success(), "npm failed");
