@@ -250,3 +250,31 @@ fn a_package_whose_file_was_removed_can_be_canceled() {
         json!(["WP01", "WP02"])
     );
 }
+
+#[test]
+fn an_edit_that_is_in_the_way_stays_whatever_its_date() {
+    let scratch = Scratch::approved("lanes");
+    scratch.write("src/cli/main.txt", "by");
+    let file = std::fs::File::open(scratch.root.join("src/cli/main.txt")).unwrap();
+    file.set_modified(std::time::SystemTime::now() + std::time::Duration::from_secs(600)).unwrap();
+    assert_eq!(
+        scratch.refused("PREFLIGHT_FAILED", "merge-mission", json!({}))["dirty_paths"],
+        json!(["src/cli/main.txt"])
+    );
+}
+
+#[test]
+fn a_checkout_that_stops_halfway_is_finished_by_a_repeat() {
+    let scratch = Scratch::approved("lanes");
+    scratch.write(".git/info/attributes", "src/store/main.txt filter=stuck\n");
+    for (key, value) in [("smudge", "false"), ("clean", "cat"), ("required", "true")] {
+        scratch.git(&["config", &format!("filter.stuck.{key}"), value]);
+    }
+    assert_eq!(json!(scratch.call("merge-mission", json!({})).error_code), "OUTCOME_UNKNOWN");
+    scratch.git(&["config", "filter.stuck.smudge", "cat"]);
+    scratch.ok("merge-mission", json!({}));
+    assert_eq!(
+        (scratch.read("src/cli/main.txt"), scratch.git(&["status", "--porcelain"])),
+        ("by WP02\n".into(), String::new())
+    );
+}

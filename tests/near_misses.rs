@@ -79,7 +79,7 @@ fn a_dependency_is_read_or_named() {
 }
 
 #[test]
-fn no_way_of_writing_a_requirement_escapes_the_coverage_check() {
+fn a_requirement_in_any_form_is_checked_or_named() {
     let scratch = Scratch::drafted("lanes");
     for opening in [
         "• **FR-004**:",
@@ -97,7 +97,9 @@ fn no_way_of_writing_a_requirement_escapes_the_coverage_check() {
         "| 4 | FR-004 |",
     ] {
         scratch.write(scratch.file("spec.md"), format!("{SPEC}\n{opening} Nobody covers this.\n"));
-        assert_named(&scratch, "FR-004");
+        let reply = scratch.call("tasks", json!({"dry_run": true}));
+        let said = &reply.data[if reply.success { "requirement_extraction_warnings" } else { "message" }];
+        assert!(said.to_string().contains("FR-004"), "{opening}: {reply}");
     }
     scratch.write(scratch.file("spec.md"), format!("{SPEC}| FR-003a | More |\n| ~~FR-004~~ | Dropped |\n"));
     let warnings = scratch.ok("tasks", json!({}))["requirement_extraction_warnings"].take();
@@ -120,8 +122,10 @@ fn a_safeguard_holds_however_it_is_spelt() {
         let reply = scratch.ok("append-history", json!({"wp": "WP01", "note": settings}));
         assert_eq!(reply["commit_status"], "skipped", "{settings}");
     }
-    scratch.write(".kittify/config.yaml", "protected_branches: ['feat/*']");
-    scratch.refused("FILE_UNREADABLE", "accept-mission", json!({}));
+    for settings in ["protected_branches: ['feat/*']", "protection: [work]", "agents: false"] {
+        scratch.write(".kittify/config.yaml", settings);
+        scratch.refused("FILE_UNREADABLE", "accept-mission", json!({}));
+    }
     scratch.write(".kittify/config.yaml", "");
 
     let mut risky = policy();
@@ -152,4 +156,25 @@ fn a_repair_never_costs_a_log_its_events_or_its_letters() {
     scratch.write(&path, clean.replace('\n', "\r") + "{\"cut");
     assert_eq!(scratch.ok("doctor", json!({"fix": true}))["healthy"], true);
     assert_eq!(scratch.read(&path), clean);
+}
+
+#[test]
+fn what_only_looks_like_a_slip_is_accepted() {
+    let scratch = Scratch::drafted("lanes");
+    let keys =
+        "requires: [docker]\nscopes: [read]\nsubtasks: [{id: T1, title: One}]\nowned_files: ['src/store/\\[id\\]/**']";
+    scratch.edit(scratch.file("tasks/WP01.md"), "owned_files: [src/store/**]", keys);
+    scratch.write(scratch.file("spec.md"), format!("{SPEC}\n- (FR-004 was dropped.)\n> FR-005 has moved.\n"));
+    let outline =
+        "## WP01\nDependencies: none\n### WP 6.4 support\n## WP02\n## WP03\n## WP01 at first\nDependencies: WP03\n";
+    scratch.write(scratch.file("tasks.md"), outline);
+    assert_eq!(scratch.ok("tasks", json!({}))["dependencies_parsed"]["WP01"], json!([]));
+    assert_eq!(scratch.ok("mark-subtask", json!({"subtask": ["T1"], "status": "done"}))["no_op"], false);
+}
+
+#[test]
+fn a_list_with_a_forgotten_dash_makes_no_package_ready() {
+    let scratch = Scratch::finalized("lanes");
+    scratch.edit(scratch.file("tasks/WP02.md"), "dependencies: [WP01]", "dependencies:\nWP01");
+    scratch.refused("FILE_UNREADABLE", "list-ready", json!({}));
 }

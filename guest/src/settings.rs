@@ -32,6 +32,10 @@ impl Settings {
     }
 
     pub fn parse(file: &Object) -> std::result::Result<Self, String> {
+        let is_flat = |group: &&str| file.get(*group).is_some_and(|value| !value.is_object() && !value.is_null());
+        if let Some(group) = ["agents", "protection"].into_iter().find(is_flat) {
+            return Err(format!("`{group}` must have `key: value` lines below it"));
+        }
         let names = |group, key| {
             let named = |value: &Value| json::typed(value.clone()).map_err(|error| format!("{key}: {error}"));
             find(file, group, key).map(named).transpose()

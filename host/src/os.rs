@@ -7,7 +7,7 @@ pub mod program;
 pub mod signals;
 
 use std::{
-    fs::File,
+    fs::{File, Metadata},
     io,
     os::unix::{fs::MetadataExt, process::CommandExt},
     path::Path,
@@ -125,6 +125,11 @@ pub fn same_filesystem(one: &Dir, other: &Dir) -> io::Result<bool> {
 pub fn is_still_at(file: &File, path: &Path) -> io::Result<bool> {
     let open = file.metadata()?;
     Ok(path.metadata().is_ok_and(|named| (named.dev(), named.ino()) == (open.dev(), open.ino())))
+}
+
+/// When the file last changed, in seconds and nanoseconds. Unlike its modification time, no program can set that.
+pub fn change_time(found: &Metadata) -> (i64, i64) {
+    (found.ctime(), found.ctime_nsec())
 }
 
 /// Quotes a word for the shell that git runs merge drivers in.

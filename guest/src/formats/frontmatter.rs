@@ -83,7 +83,11 @@ pub fn up_to_keys(head: &[u8], keys: &[&str]) -> Option<String> {
     let header = &head[..=memmem::find_iter(head, b"\n---").find(is_fence)?];
     let last_mention = keys.iter().filter_map(|key| memmem::find_iter(header, key).last()).max()?;
     let mut line_starts = memchr_iter(b'\n', &header[last_mention..]).map(|at| last_mention + at + 1);
-    let next_entry = line_starts.find(|&start| header.get(start).is_none_or(u8::is_ascii_alphabetic))?;
+    let opens_entry = |rest: &[u8]| {
+        let key = rest.iter().take_while(|byte| byte.is_ascii_lowercase() || **byte == b'_').count();
+        rest.is_empty() || (key > 0 && rest.get(key) == Some(&b':'))
+    };
+    let next_entry = line_starts.find(|&start| opens_entry(&header[start..]))?;
     Some([str::from_utf8(&header[..next_entry]).ok()?, "---\n"].concat())
 }
 

@@ -7,10 +7,8 @@ use crate::{
 };
 
 /// Other words for a name that we know, as they are after [`folded`].
-const SYNONYMS: [(&str, &[&str]); 1] = [(
-    "dependencies",
-    &["dependency", "dependancie", "dependson", "dependon", "depend", "dep", "blockedby", "require", "prerequisite"],
-)];
+const SYNONYMS: [(&str, &[&str]); 1] =
+    [("dependencies", &["dependency", "dependancie", "dependson", "dependon", "depend", "dep", "blockedby"])];
 
 /// A name without its letter case, its separators and its plural.
 pub fn folded(name: &str) -> String {

@@ -32,7 +32,7 @@ pub struct Located {
 /// The id that the text begins with, as `WP01`, and what follows it. `wp1` and `WP-01` are `WP01` too.
 pub fn leading_id(text: &str) -> Option<(String, &str)> {
     let after_letters = strip_prefix_any_case(text, "WP")?;
-    let after_letters = after_letters.strip_prefix(['-', '_', ' ']).unwrap_or(after_letters);
+    let after_letters = after_letters.strip_prefix(['-', '_']).unwrap_or(after_letters);
     let rest = after_letters.trim_start_matches(|c: char| c.is_ascii_digit());
     let digits = &after_letters[..after_letters.len() - rest.len()];
     (!digits.is_empty()).then(|| (format!("WP{digits:0>2}"), rest))
@@ -120,7 +120,7 @@ impl Package {
         spelling::check_keys(&self.fields, known).map_err(|why| Refusal::damaged(&self.path, why))
     }
 
-    /// A list, also if it was written as one line of text with commas.
+    /// A list, also if it was written as one line of text with commas, or as entries that each have an `id`.
     pub fn list(&self, key: &str) -> Result<Vec<String>> {
         let not_a_list = || {
             Refusal::damaged(
@@ -135,9 +135,11 @@ impl Package {
                 return Err(not_a_list());
             }
             Some(Value::String(text)) => text.trim_matches(['[', ']', ' ']).split(',').map(String::from).collect(),
-            Some(Value::Array(items)) => {
-                items.iter().map(json::scalar_text).collect::<Option<_>>().ok_or_else(not_a_list)?
-            }
+            Some(Value::Array(items)) => items
+                .iter()
+                .map(|item| json::scalar_text(item.get("id").unwrap_or(item)))
+                .collect::<Option<_>>()
+                .ok_or_else(not_a_list)?,
             Some(_) => return Err(not_a_list()),
         };
         if items.iter().any(|item| item.trim().starts_with(['“', '‘', '„']) || item.contains('，')) {

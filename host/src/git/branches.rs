@@ -38,6 +38,10 @@ impl Git<'_> {
             (Some(tip), _) if tip == new => return Ok(()),
             (Some(tip), Ok(_)) if tidy.is_ancestor(new, &tip)? => return Ok(()),
             (_, Ok(_)) => GitError::Failed(format!("git reported no fault, but {branch} is not at {new}")),
+            // Git says this when it finds the user's files in the way, before it has touched any.
+            (_, Err(GitError::Failed(why))) if why.lines().any(|line| line == "Aborting") => {
+                return Err(GitError::Failed(why));
+            }
             (_, Err(error)) => error,
         };
         match checkout.map(|checkout| tidy.clear_failed_checkout(&checkout, old, new, began)) {

@@ -4,7 +4,6 @@ use std::{
     collections::BTreeSet,
     fs,
     path::{Path, PathBuf},
-    time::SystemTime,
 };
 
 use super::{Git, Result};
@@ -12,17 +11,17 @@ use crate::os;
 
 /// A moment by the clock that stamps files, which lags behind the system's.
 #[derive(Clone, Copy)]
-pub struct Moment(SystemTime);
+pub struct Moment((i64, i64));
 
 impl Moment {
     pub fn now() -> Result<Self> {
-        Ok(Self(os::scratch_file()?.metadata()?.modified()?))
+        Ok(Self(os::change_time(&os::scratch_file()?.metadata()?)))
     }
 
-    /// Whether the file has been written since. For one that is missing, whether its folder has.
+    /// Whether the file has changed since. For one that is missing, whether its folder has.
     fn precedes(self, path: &Path) -> bool {
         let nearest = path.ancestors().find_map(|path| path.symlink_metadata().ok());
-        nearest.and_then(|found| found.modified().ok()).is_some_and(|modified| modified >= self.0)
+        nearest.is_some_and(|found| os::change_time(&found) >= self.0)
     }
 }
 

@@ -56,6 +56,8 @@ impl<'a> Invocation<'a> {
         let mut command = Command::new("git");
         command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(arguments);
         command.current_dir(folder).env("GIT_TERMINAL_PROMPT", "0");
+        // A few of its complaints are told apart by their words.
+        command.env("LANGUAGE", "en");
         for name in INHERITED.iter().chain(&PATHSPEC_MODES) {
             command.env_remove(name);
         }

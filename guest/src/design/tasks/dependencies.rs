@@ -1,14 +1,18 @@
 //! Dependencies as people write them in a package's section of `tasks.md`.
 
 use crate::{
-    formats::markdown::{Line, strip_prefix_any_case, unstyled},
+    formats::{
+        markdown::{Line, strip_prefix_any_case, unstyled},
+        spelling::folded,
+    },
     packages::file::leading_id,
 };
 
 const WAYS_TO_SAY_NONE: [&str; 7] = ["none", "nothing", "no", "n/a", "na", "nil", "independent"];
 
-/// A line with one of these before another package's id is about dependencies, whatever its form.
-const CUES: [&str; 5] = ["depend", "deps", "blocked by", "prereq", "requires"];
+/// One of these just before another package's id names a dependency, whatever the line's form.
+const CUES: [&str; 8] =
+    ["depend", "dependency", "dependencie", "dependson", "dep", "blocked", "prerequisite", "require"];
 
 /// What a longer range names past this is reported as unclear.
 const LONGEST_RANGE: usize = 1000;
@@ -16,6 +20,8 @@ const LONGEST_RANGE: usize = 1000;
 #[derive(Default)]
 pub struct Dependencies {
     pub ids: Vec<String>,
+    /// Whether the section says anything of them, if only that there are none.
+    pub is_stated: bool,
     /// A line that is about dependencies, and says more than could be read from it.
     pub unclear: Option<String>,
 }
@@ -50,34 +56,46 @@ pub fn read(own_id: &str, lines: &[Line]) -> Dependencies {
     });
     let unclear = if doubts.is_empty() { hint(own_id, lines) } else { doubt.map(|(line, ..)| *line) };
     found.unclear = unclear.map(|line| format!("line {}: `{}`", line.number, line.text));
+    found.is_stated = !doubts.is_empty() || found.unclear.is_some();
     found
 }
 
-/// A line that seems to name a dependency: after a cue, or in a list below one.
+/// A line that seems to name a dependency: just after a cue, or first in a list below one.
 fn hint<'a, 'b>(own_id: &str, lines: &'b [Line<'a>]) -> Option<&'b Line<'a>> {
+    let is_cue = |word: &str| CUES.iter().any(|cue| folded(word) == folded(cue));
+    let is_other = |word: &str| leading_id(word).is_some_and(|(id, _)| id != own_id);
     let mut is_below_cue = false;
     lines.iter().find(|line| {
-        let text = line.text.to_ascii_lowercase();
-        let cue = CUES.iter().filter_map(|cue| text.find(cue)).min().filter(|at| !text[..*at].ends_with("in"));
-        let start = cue.or((is_below_cue && line.list_item().is_some()).then_some(0));
-        if line.list_item().is_none() && !text.starts_with(['-', '=']) {
-            is_below_cue = cue.is_some() && text.split_whitespace().count() <= 4;
+        let text = line.list_item().unwrap_or(line.text).to_ascii_lowercase().replace("wp-", "wp");
+        let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !["", "on", "upon", "by"].contains(word));
+        let words: Vec<_> = [""].into_iter().chain(words).collect();
+        if line.list_item().is_none() && words.len() > 1 {
+            is_below_cue = is_cue(words[1]) && words.len() <= 4;
         }
-        start.is_some_and(|start| ids_in(&text[start..]).any(|id| id != own_id))
+        (is_below_cue && words.get(1).is_some_and(|first| is_other(first)))
+            || words.windows(3).any(|run| !["no", "not"].contains(&run[0]) && is_other(run[2]) && is_cue(run[1]))
     })
 }
 
 /// Whether what follows a list looks like more of it, as in `WP01, 02` or `WP01 | WP02`.
 fn goes_on(rest: &str) -> bool {
-    let next = rest.strip_prefix('-').unwrap_or(rest);
-    next.starts_with(|c: char| c.is_ascii_digit()) || leading_id(next.trim_start_matches(['|', '·', ' '])).is_some()
+    let next = strip_prefix_any_case(rest, "WP ").or(rest.strip_prefix('-')).unwrap_or(rest);
+    let after_number = next.trim_start_matches(|c: char| c.is_ascii_digit());
+    let is_padded = next.starts_with('0') || next.len() - after_number.len() == 2;
+    let is_bare = after_number.len() < next.len() && (is_padded || after_number.trim_end_matches('.').is_empty());
+    is_bare || leading_id(next.trim_start_matches(['|', '·', ' '])).is_some()
 }
 
 /// What follows `Dependencies:` or `Depends on`, at the start of the text or of one of its fields.
 fn statement(text: &str) -> Option<&str> {
     let starts = [0].into_iter().chain(text.match_indices(['|', '·', '.', ';']).map(|(at, mark)| at + mark.len()));
+    let mut last_field = None;
     starts.into_iter().find_map(|start| {
+        if last_field.is_some_and(|last| start <= last) {
+            return None;
+        }
         let field = text[start..].trim_start_matches(|c: char| !c.is_alphanumeric() && !matches!(c, '(' | '~'));
+        last_field = Some(text.len() - field.len());
         let after =
             |label| strip_prefix_any_case(field, label).map(|rest| rest.trim_start_matches(['*', '_', '`', ' ']));
         let labels = ["Dependencies", "Dependency", "Depends on", "Depends", "Deps"];
@@ -159,7 +177,7 @@ mod tests {
             "> **Depends**: - WP01; WP02",
             "Dependencies: WP01,\nWP02\nWP03 comes later.",
             "| Dependencies | WP01, WP02 |",
-            "**Deps**: WP-01 and\nWP 02",
+            "**Deps**: WP-01 and\nWP02; 2 reviewers are needed",
             "🔗 `Dependencies`: WP01, WP02",
         ] {
             let found = read("WP09", &lines(section));
@@ -177,6 +195,8 @@ mod tests {
             "Depends on the store (WP01)",
             "### Dependencies\n- Needs WP01",
             "Dependencies: WP01, 02",
+            "Dependencies: WP01, WP 02",
+            "depends_on: WP-01",
             "Dependencies: WP01 | WP02",
             "Dependencies: WP01とWP02",
             "## WP09 - Guide (depends on WP01)",
@@ -194,6 +214,13 @@ mod tests {
             "| Task | Depends on |",
             "It is independent of WP01.",
             "WP10 depends on this.",
+            "No dependencies; can run in parallel with WP03.",
+            "It has no dependency on WP03.",
+            "This is a prerequisite for WP02.",
+            "Dependents: WP02, WP03",
+            "Sets up dependency injection, which WP02 uses.",
+            "Requires WP 6.4.",
+            &".".repeat(1_000_000),
         ] {
             let found = read("WP09", &lines(section));
             assert!(found.unclear.is_none() && found.ids.is_empty(), "{section}");

@@ -140,8 +140,10 @@ fn finalize(mission: &Mission, dry_run: bool) -> Result<Committed<Finalized>> {
     scaffold_matrix(mission, draft, status.folder(), &mut pending.files)?;
 
     let total_wps = draft.packages.len();
-    let unchecked = |id| format!("Nothing checks that {id} is covered, because an id must end in its number.");
-    let requirement_extraction_warnings = draft.requirements.with_letters.iter().map(unchecked).collect();
+    let unchecked = |id| {
+        format!("Nothing checks that {id} is covered. To declare it, begin a list item with an id such as FR-001.")
+    };
+    let requirement_extraction_warnings = draft.requirements.doubtful.iter().map(unchecked).collect();
     let reply = Finalized {
         result: "success",
         mission_slug: mission.slug().to_owned(),

@@ -74,10 +74,8 @@ pub fn requirements(draft: &Draft, problems: &mut Problems) {
     let unmapped: Vec<_> = draft.requirements.functional().filter(|id| !covered.contains(id)).collect();
     unmapped.iter().for_each(|id| problems.add(Gate::Requirements, format!("no package covers {id}")));
     for id in &draft.requirements.only_in_prose {
-        problems.add(
-            Gate::Requirements,
-            format!("spec.md does not declare {id}: put it first in a table row or a list item, spelt just so"),
-        );
+        problems
+            .add(Gate::Requirements, format!("spec.md states {id} in plain prose: make it a table row or a list item"));
     }
     if problems.has(Gate::Requirements) {
         problems.detail("missing_requirement_refs_wps", without_refs);

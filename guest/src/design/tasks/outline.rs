@@ -36,7 +36,7 @@ pub type Outline = BTreeMap<String, Entry>;
 
 pub fn from_markdown(text: &str) -> Outline {
     let text = markdown::in_plain_characters(text);
-    let (lines, mut sections) = (markdown::lines(&text), BTreeMap::<String, Vec<Line>>::new());
+    let (lines, mut sections) = (markdown::lines(&text), BTreeMap::<String, Vec<&[Line]>>::new());
     let heading = |line: &Line| {
         line.heading()
             .filter(|(level, _)| (2..=4).contains(level))
@@ -46,9 +46,9 @@ pub fn from_markdown(text: &str) -> Outline {
         let section = markdown::until_heading(&lines[at + 1..], level);
         let end = section.iter().position(|line| heading(line).is_some_and(|(_, other)| other != id));
         // A package may have a short section in an overview, and its full one later.
-        sections.entry(id).or_default().extend(&lines[at..=at + end.unwrap_or(section.len())]);
+        sections.entry(id).or_default().push(&lines[at..=at + end.unwrap_or(section.len())]);
     }
-    sections.iter().map(|(id, lines)| (id.clone(), read_section(id, lines))).collect()
+    sections.iter().map(|(id, sections)| (id.clone(), read_sections(id, sections))).collect()
 }
 
 /// `WP01`, `Work Package WP01` or `Work Package 1`, at the start of a heading.
@@ -66,10 +66,11 @@ fn heading_id(title: &str) -> Option<String> {
     (!rest.starts_with(char::is_alphanumeric)).then_some(id)
 }
 
-fn read_section(id: &str, lines: &[Line]) -> Entry {
-    let Dependencies { ids, unclear } = dependencies::read(id, lines);
+fn read_sections(id: &str, sections: &[&[Line]]) -> Entry {
+    let stated = sections.iter().map(|lines| dependencies::read(id, lines)).find(|found| found.is_stated);
+    let Dependencies { ids, unclear, .. } = stated.unwrap_or_default();
     let mut entry = Entry { dependencies: ids, unclear, ..Entry::default() };
-    for line in lines {
+    for line in sections.iter().copied().flatten() {
         let item = line.list_item();
         let is_about_requirements = |label: &str| {
             ["Requirements", "Requirement Refs", "Requirement"].iter().any(|own| label.eq_ignore_ascii_case(own))

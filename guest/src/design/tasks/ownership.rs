@@ -28,7 +28,7 @@ impl Ownership {
     pub fn of(package: &Package, mission_folder: &str) -> Result<Self> {
         let body = package.body();
         let wrong = |why: String| Err(Refusal::damaged(&package.path, why));
-        package.check_keys(&["execution_mode", "authoritative_surface", "scope"])?;
+        package.check_keys(&["execution_mode", "authoritative_surface"])?;
         let is_planning = match package.text("execution_mode") {
             Some(mode) if folded(&mode) == "planningartifact" => true,
             Some(mode) if folded(&mode) == "codechange" => false,
@@ -40,7 +40,8 @@ impl Ownership {
             }
         };
         let mut owned = package.list("owned_files")?;
-        if let Some(path) = owned.iter().find(|path| path.starts_with('/') || path.contains('\\')) {
+        let has_backslash = |path: &str| path.split('\\').skip(1).any(|after| !after.starts_with(['[', ']', '{', '}']));
+        if let Some(path) = owned.iter().find(|path| path.starts_with('/') || has_backslash(path)) {
             return wrong(format!(
                 "it owns `{path}`. Write that from the project's folder, with `/` between its names"
             ));

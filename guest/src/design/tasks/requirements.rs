@@ -30,20 +30,19 @@ pub fn ids_in(text: &str) -> Vec<String> {
 pub fn declaration(line: Line<'_>) -> Option<(String, &str)> {
     let opening = line.text.strip_prefix('|').or_else(|| Some(line.heading()?.1)).or_else(|| line.list_item());
     let opening = opening.or_else(|| line.text.strip_prefix("**"))?;
-    leading_id(unmarked(opening))
-}
-
-/// From the first word on. What is struck through stays marked, since it is no requirement any more.
-fn unmarked(text: &str) -> &str {
-    text.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '~')
+    leading_id(opening.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, '*' | '_' | '`' | '[')))
 }
 
 /// The functional requirement that a line or its second cell seems to open with, however it is typed, and what follows it.
 fn seeming_id(line: Line<'_>) -> Option<(String, &str)> {
+    // What is struck through is no requirement any more.
+    let is_mark = |c: char| !c.is_alphanumeric() && c != '~';
     let after_number = line.list_item().unwrap_or(line.text);
     let second_cell = line.cells().and_then(|cells| cells.get(1).copied()).filter(|cell| !cell.contains(' '));
-    let after_kind =
-        [after_number].into_iter().chain(second_cell).find_map(|text| strip_prefix_any_case(unmarked(text), "FR"))?;
+    let after_kind = [after_number]
+        .into_iter()
+        .chain(second_cell)
+        .find_map(|text| strip_prefix_any_case(text.trim_start_matches(is_mark), "FR"))?;
     let number = after_kind.trim_start_matches([' ', '_', '\\', '-', '–', '—']);
     let rest = number.trim_start_matches(|c: char| c.is_ascii_digit());
     (rest.len() < number.len()).then(|| (format!("FR-{}", &number[..number.len() - rest.len()]), rest))
@@ -51,10 +50,10 @@ fn seeming_id(line: Line<'_>) -> Option<(String, &str)> {
 
 pub struct Requirements {
     pub declared: BTreeSet<String>,
-    /// Ids that open a line under a heading about requirements in some other way, and are declared nowhere.
+    /// Ids that open a line of plain prose under a heading about requirements, and are declared nowhere.
     pub only_in_prose: Vec<String>,
-    /// Such as `FR-004a`. No package can refer to one.
-    pub with_letters: Vec<String>,
+    /// What is there in some other form, such as `FR-004a` or `(FR 4)`, and may be a requirement or a remark.
+    pub doubtful: Vec<String>,
 }
 
 impl Requirements {
@@ -62,23 +61,22 @@ impl Requirements {
         let spec = markdown::in_plain_characters(spec);
         let lines = markdown::lines(&spec);
         let declared: BTreeSet<_> = lines.iter().filter_map(|line| Some(declaration(*line)?.0)).collect();
-        let (mut is_about_requirements, mut only_in_prose, mut with_letters) =
-            (false, BTreeSet::new(), BTreeSet::new());
+        let (mut is_about_requirements, mut only_in_prose, mut doubtful) = (false, BTreeSet::new(), BTreeSet::new());
         for line in lines {
             if let Some((_, title)) = line.heading() {
                 is_about_requirements = title.to_ascii_lowercase().contains("requirement");
-            } else if is_about_requirements
-                && !line.is_indented
-                && declaration(line).is_none()
-                && let Some((id, rest)) = leading_id(line.text).or_else(|| seeming_id(line))
-            {
-                match rest.chars().next().filter(char::is_ascii_alphabetic) {
-                    Some(letter) => with_letters.extend([format!("{id}{letter}")]),
-                    None => only_in_prose.extend((!declared.contains(&id)).then_some(id)),
+            } else if is_about_requirements && !line.is_indented && declaration(line).is_none() {
+                let with_letter = |(id, rest): (String, &str)| {
+                    id + rest.get(..1).filter(|_| rest.starts_with(char::is_alphabetic)).unwrap_or_default()
+                };
+                match leading_id(line.text) {
+                    Some((id, _)) => only_in_prose.extend([id]),
+                    None => doubtful.extend(seeming_id(line).map(with_letter)),
                 }
             }
         }
-        Self { declared, only_in_prose: Vec::from_iter(only_in_prose), with_letters: Vec::from_iter(with_letters) }
+        let undeclared = |ids: BTreeSet<String>| ids.difference(&declared).cloned().collect();
+        Self { only_in_prose: undeclared(only_in_prose), doubtful: undeclared(doubtful), declared }
     }
 
     pub fn functional(&self) -> impl Iterator<Item = &String> {
