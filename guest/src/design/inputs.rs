@@ -34,6 +34,7 @@ pub fn describe(mission: &Mission) -> Result<Value> {
 pub fn have_changed(mission: &Mission, described: &Value) -> Result<bool> {
     for name in REQUIRED.into_iter().chain([CHARTER]) {
         let is_same = match (read(mission, name)?.1, described[name]["sha256"].as_str()) {
+            (Some(unticked), Some(hash)) if name == file::TASKS => sha256(unticked) == hash,
             (Some(content), Some(hash)) => has_hash_on_some_system(&content, hash),
             (content, hash) => content.is_none() && hash.is_none(),
         };

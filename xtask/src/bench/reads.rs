@@ -15,7 +15,7 @@ use super::{
 
 const POLLED: [&str; 4] = ["mission-state", "list-ready", "design-status", "check-prerequisites"];
 /// The peer is so slow that it gets only this many of the missions.
-const PEER_SAMPLES: usize = 5;
+const PEER_SAMPLES: usize = 10;
 
 pub fn run(settings: &Settings) -> Result<()> {
     let mut project = Project::new(settings)?;
@@ -45,27 +45,25 @@ pub fn run(settings: &Settings) -> Result<()> {
         .collect();
     header(&format!("Reads over {} missions, median ms", missions.len()), &columns);
     for verb in POLLED {
-        let over = |caller: &mut dyn Caller, missions: &[String], runs| -> Result<Vec<f64>> {
-            missions
-                .iter()
-                .map(|mission| median_of(runs, || Ok(caller.call(verb, &json!({"mission": mission}))?.1)))
-                .collect()
-        };
-        let mut ours = INTERFACES
-            .iter()
-            .map(|(_, connect)| over(&mut *connect(settings, &project.root)?, &missions, 5))
-            .collect::<Result<Vec<_>>>()?;
-        ours.push(over(&mut Embedded::in_node("disk", &project.root)?, &missions, 5)?);
+        let mut callers =
+            INTERFACES.iter().map(|(_, connect)| connect(settings, &project.root)).collect::<Result<Vec<_>>>()?;
+        callers.push(Box::new(Embedded::in_node("disk", &project.root)?));
+        let (mut ours, mut theirs) = (vec![Vec::new(); callers.len()], Vec::new());
+        // In turns, so that a slow minute on the machine falls on all of them alike.
+        for mission in &missions {
+            let request = json!({"mission": mission});
+            for (caller, times) in callers.iter_mut().zip(&mut ours) {
+                times.push(median_of(settings.runs, || Ok(caller.call(verb, &request)?.1))?);
+            }
+            if let Some(peer) = settings.peer.as_ref().filter(|_| sampled.contains(mission)) {
+                theirs.push(CommandLine::new(peer, &project.root).call(verb, &request)?.1);
+            }
+        }
         let memory = sampled
             .iter()
             .map(|mission| peak_memory(&project.cli.command(verb, &json!({"mission": mission}))))
             .collect::<Result<Vec<_>>>()?;
-        let theirs = settings
-            .peer
-            .as_ref()
-            .map(|peer| over(&mut CommandLine::new(peer, &project.root), &sampled, 1))
-            .transpose()?;
-        let theirs = theirs.map(|times| quantile(&times, 0.5));
+        let theirs = settings.peer.as_ref().map(|_| quantile(&theirs, 0.5));
         let figures = ours
             .iter()
             .map(|times| quantile(times, 0.5))
