@@ -78,11 +78,14 @@ pub fn call(project: &Project, verb: &'static Verb, request: Value) -> Envelope 
 }
 
 fn supervise(job: Job, gate: &Arc<Gate>, timeout: Duration) -> Result<Envelope, Interruption> {
+    let internal = |error: anyhow::Error| Interruption::new(ErrorCode::InternalError, format!("{error:#}"));
+    // The first call loads it here, because a new thread's heap is slow to grow.
+    let runtime = Runtime::of(&job.project).map_err(internal)?;
     let deadline = Instant::now() + timeout.min(Duration::from_secs(u32::MAX.into()));
     let worker_gate = gate.clone();
     let reply = workers::run(move || {
         let mut instance = None;
-        (work(job, worker_gate, deadline, &mut instance), instance)
+        (work(&runtime, job, worker_gate, deadline, &mut instance), instance)
     })
     .map_err(internal)?;
 
@@ -107,23 +110,19 @@ fn supervise(job: Job, gate: &Arc<Gate>, timeout: Duration) -> Result<Envelope, 
     })
 }
 
-fn internal(error: anyhow::Error) -> Interruption {
-    Interruption::new(ErrorCode::InternalError, format!("{error:#}"))
-}
-
 /// It leaves the instance in `spent`, so that the caller need not wait while its memory is unmapped.
 fn work(
+    runtime: &Runtime,
     job: Job,
     gate: Arc<Gate>,
     deadline: Instant,
     spent: &mut Option<Store<Sandbox>>,
 ) -> Result<Envelope, Interruption> {
     let sandbox = Sandbox::new(&job.project, gate.clone(), deadline, job.settle)?;
-    let runtime = Runtime::of(&job.project).map_err(internal)?;
     let _executor = runtime.executor.enter();
     let fuel = job.project.options.fuel;
     let store = spent.insert(Store::new(runtime.linked.engine(), sandbox));
-    let outcome = until_abandoned(run(&runtime, store, job), &gate);
+    let outcome = until_abandoned(run(runtime, store, job), &gate);
     store.data_mut().release();
     outcome.map_err(|error| match error.downcast_ref() {
         Some(Trap::OutOfFuel) => {
