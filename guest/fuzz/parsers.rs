@@ -1,4 +1,4 @@
-//! `TARGET=log cargo fuzz run --sanitizer none parsers`, from `guest/`.
+//! `TARGET=log CARGO_PROFILE_RELEASE_LTO=false cargo fuzz run --sanitizer none parsers`, from `guest/`.
 
 #![no_main]
 
