@@ -261,3 +261,21 @@ fn head_may_be_a_link() {
     scratch.git(&["-c", "core.preferSymlinkRefs=true", "symbolic-ref", "HEAD", "refs/heads/work"]);
     assert_eq!(block(&scratch)["commit_status"], "committed");
 }
+
+#[test]
+fn what_init_could_not_commit_outlasts_a_failed_commit() {
+    let mut scratch = Scratch::empty();
+    scratch.git(&["init", "--quiet", "--initial-branch=main"]);
+    configure_git(&scratch.root);
+    sources_in(&scratch);
+    scratch.ok("init", json!({}));
+    scratch.hook("pre-commit", "exit 1");
+    scratch.specify("todo", "lanes");
+    scratch.hook("pre-commit", "exit 0");
+    scratch.ask("colour");
+    assert_eq!(scratch.git(&["ls-files", ".*"]), ".gitattributes\n.gitignore\n.kittify/config.yaml");
+
+    scratch.write(".gitignore", scratch.read(".gitignore") + "mine\n");
+    scratch.specify("other", "lanes");
+    assert_eq!(scratch.git(&["diff", "--name-only"]), ".gitignore");
+}

@@ -17,7 +17,6 @@ use crate::{
     refusal::{Code, Refusal, Result, filled},
     requests::design::{SpecifyRequest, Topology},
     settings::{self, Settings},
-    setup::PROJECT_FILES,
 };
 
 /// With its suffixes, a longer name would not fit in a file name.
@@ -203,13 +202,7 @@ fn scaffold(mission: &Mission, log: &Log) -> Result<Pending> {
     pending.files.make_folder(mission.path("research"));
     log.store(&mut pending.files)?;
     pending.include(mission.path("tasks/README.md"));
-    if mission.project.has_git() {
-        // `init` could not commit its files if it ran on a protected branch.
-        let changed = git::changed_files(None, &PROJECT_FILES.map(String::from)).unwrap_or_default();
-        if changed.iter().any(|file| file.path == settings::PATH && file.untracked) {
-            changed.into_iter().filter(|file| file.untracked).for_each(|file| pending.include(file.path));
-        }
-    }
+    pending.adopts_project_files = true;
     Ok(pending)
 }
 

@@ -10,7 +10,8 @@ use crate::{
     platform::{ChangeSet, Project},
     refusal::{Code, Refusal, Result},
     run::LIFECYCLE_RECORDS,
-    settings::Settings,
+    settings::{self, Settings},
+    setup::PROJECT_FILES,
 };
 
 /// In rising order of what the caller needs to hear about.
@@ -56,13 +57,15 @@ pub struct Committed<Reply> {
 /// What a verb is about to write and commit.
 pub struct Pending {
     pub files: ChangeSet,
+    /// Also commits the files that `init` could not, as on a protected branch.
+    pub adopts_project_files: bool,
     subject: String,
     authored: Vec<String>,
 }
 
 impl Pending {
     pub fn new(subject: impl Into<String>) -> Self {
-        Self { files: ChangeSet::default(), subject: subject.into(), authored: Vec::new() }
+        Self { files: ChangeSet::default(), adopts_project_files: false, subject: subject.into(), authored: Vec::new() }
     }
 
     /// Also commits this file or folder, which an author writes.
@@ -103,6 +106,16 @@ impl Commit {
 
     /// Commits what has changed under these paths, if the checkout is on this branch.
     pub fn of(checkout: Option<&str>, branch: &str, paths: &[String], subject: &str) -> Self {
+        Self::of_chosen(checkout, branch, paths, subject, |changed| changed)
+    }
+
+    fn of_chosen(
+        checkout: Option<&str>,
+        branch: &str,
+        paths: &[String],
+        subject: &str,
+        choose: fn(Vec<ChangedFile>) -> Vec<ChangedFile>,
+    ) -> Self {
         let attempt = || -> std::result::Result<Self, GitError> {
             let head = git::head_of(checkout)?;
             if head.as_ref().is_some_and(|head| head.busy) {
@@ -112,7 +125,7 @@ impl Commit {
                 return Ok(Self::skipped(format!("The branch {branch} is not checked out.")));
             }
             let (ignored, changed): (Vec<_>, Vec<_>) =
-                git::changed_files(checkout, paths)?.into_iter().partition(|file| file.ignored);
+                choose(git::changed_files(checkout, paths)?).into_iter().partition(|file| file.ignored);
             // Stray files inside a named folder do not count, and a project may well ignore `kitty-ops`.
             let is_wanted = |file: &&ChangedFile| {
                 paths.iter().any(|path| path.starts_with(MISSIONS) && path.starts_with(&file.path))
@@ -149,6 +162,13 @@ impl Commit {
     }
 }
 
+/// The project's files are ours to commit only while they are new, and came with new settings.
+fn without_users_project_files(mut changed: Vec<ChangedFile>) -> Vec<ChangedFile> {
+    let is_new_project = changed.iter().any(|file| file.path == settings::PATH && file.untracked);
+    changed.retain(|file| !PROJECT_FILES.contains(&file.path.as_str()) || (is_new_project && file.untracked));
+    changed
+}
+
 impl From<Refusal> for Commit {
     fn from(cause: Refusal) -> Self {
         let status = if cause.code == Code::DeadlineExceeded { CommitStatus::TimedOut } else { CommitStatus::Failed };
@@ -159,17 +179,18 @@ impl From<Refusal> for Commit {
 impl Mission {
     /// The end of every mutating verb. With nothing to write, it still commits what is outstanding.
     pub fn publish<Reply: Serialize>(&self, pending: Pending, reply: Reply) -> Result<Committed<Reply>> {
-        let Pending { files, subject, authored } = pending;
+        let Pending { files, adopts_project_files: adopts, subject, authored } = pending;
         let touches_own_folder = files.paths().any(|path| !path.starts_with(".worktrees/")) || !authored.is_empty();
         files.apply(&self.project, &Committed { reply: &reply, commit: Commit::cut_short() })?;
         // The files have landed, so nothing from here on may fail the verb.
-        let commit = Commit::switched_off(&self.project, &self.settings)
-            .unwrap_or_else(|| self.commit(&subject, authored, touches_own_folder).unwrap_or_else(Commit::from));
+        let commit = Commit::switched_off(&self.project, &self.settings).unwrap_or_else(|| {
+            self.commit(&subject, authored, adopts, touches_own_folder).unwrap_or_else(Commit::from)
+        });
         Ok(Committed { reply, commit })
     }
 
-    fn commit(&self, subject: &str, authored: Vec<String>, touches_own_folder: bool) -> Result<Commit> {
-        let own = self.commit_own_folder(subject, authored)?;
+    fn commit(&self, subject: &str, authored: Vec<String>, adopts: bool, touches_own_folder: bool) -> Result<Commit> {
+        let own = self.commit_own_folder(subject, authored, adopts)?;
         // A clone has the merge rules, but not their drivers. Failing here is no reason to doubt the commit.
         let _ = git::register_merge_drivers();
         let Coordination::CheckedOut(branch) = self.coordination()? else { return Ok(own) };
@@ -178,7 +199,7 @@ impl Mission {
         Ok(if own.commit_status == CommitStatus::Skipped && !touches_own_folder { status } else { own.and(status) })
     }
 
-    fn commit_own_folder(&self, subject: &str, mut authored: Vec<String>) -> Result<Commit> {
+    fn commit_own_folder(&self, subject: &str, mut authored: Vec<String>, adopts: bool) -> Result<Commit> {
         // Authored files belong to a later verb's commit only if an earlier verb failed to commit them.
         let reminder = format!(".kittify/runtime/uncommitted/{}.json", self.name);
         let remembered: Option<Vec<String>> = json::read(&reminder).unwrap_or_default();
@@ -187,17 +208,21 @@ impl Mission {
         authored.dedup();
 
         let branch = self.target_branch()?;
+        let project_files: Vec<_> = PROJECT_FILES.into_iter().filter(|_| adopts).map(String::from).collect();
         let commit = if self.settings.protects(&self.project, &branch)? {
             Commit::skipped(format!("The branch {branch} is protected."))
         } else {
             let managed = file::MANAGED.map(|name| self.path(name));
-            Commit::of(None, &branch, &[&managed[..], &authored, &[LIFECYCLE_RECORDS.to_owned()]].concat(), subject)
+            let paths = [&managed[..], &authored, &project_files, &[LIFECYCLE_RECORDS.to_owned()]].concat();
+            Commit::of_chosen(None, &branch, &paths, subject, without_users_project_files)
         };
 
         let mut note = ChangeSet::default();
         match commit.commit_status {
             CommitStatus::Committed | CommitStatus::Unchanged if remembered.is_some() => note.remove(reminder),
             CommitStatus::Skipped | CommitStatus::Failed | CommitStatus::TimedOut if !authored.is_empty() => {
+                let left = adopts.then(|| git::changed_files(None, &project_files).ok()).flatten().unwrap_or_default();
+                authored.extend(without_users_project_files(left).into_iter().map(|file| file.path));
                 note.write(reminder, json::document(authored));
             }
             _ => return Ok(commit),
